@@ -1,0 +1,136 @@
+package roofline
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Call is an operator with its arguments as the profiler recorded them.
+type Call struct {
+	Name string `json:"name"`
+	// Dims and Strides are JSON arrays with an entry for each argument: a list of
+	// numbers for a tensor, a list of such lists for a list of tensors, else [].
+	Dims    json.RawMessage `json:"input_dims,omitempty"`
+	Strides json.RawMessage `json:"input_strides,omitempty"`
+	// Types are C++ names such as c10::BFloat16, or Scalar, ScalarList, TensorList or "".
+	Types []string `json:"input_type,omitempty"`
+	// Concrete holds the values of scalars and of lists of them, as text.
+	Concrete []string `json:"concrete_inputs,omitempty"`
+}
+
+type dtype struct {
+	name  string
+	bytes float64
+}
+
+var (
+	bf16, fp32    = dtype{"bf16", 2}, dtype{"fp32", 4}
+	fp8, fp4      = dtype{"fp8", 1}, dtype{"fp4", 0.5}
+	boolean, long = dtype{"bool", 1}, dtype{"int64", 8}
+
+	dtypes = map[string]dtype{
+		"c10::BFloat16": bf16, "c10::Half": {"fp16", 2}, "float": fp32, "double": {"fp64", 8},
+		"bool": boolean, "signed char": {"int8", 1}, "unsigned char": {"uint8", 1},
+		"short int": {"int16", 2}, "short": {"int16", 2}, "int": {"int32", 4}, "long int": long, "long": long,
+		"short unsigned int": {"uint16", 2}, "unsigned int": {"uint32", 4}, "long unsigned int": {"uint64", 8},
+		"c10::complex<float>": {"complex64", 8}, "c10::complex<double>": {"complex128", 16},
+		// Its element is a byte that holds two values.
+		"c10::Float4_e2m1fn_x2": {"fp4x2", 1},
+	}
+)
+
+func (d dtype) isFloat() bool { return d == bf16 || strings.HasPrefix(d.name, "fp") }
+
+// tensor is an argument. Its dtype is the zero value unless it is a tensor of a known type.
+type tensor struct {
+	dtype
+	dims, strides []int64
+}
+
+func (t tensor) present() bool { return t.bytes > 0 }
+func (t tensor) rank() int     { return len(t.dims) }
+
+// dim counts from the end where i is negative.
+func (t tensor) dim(i int) float64 { return float64(t.dims[(i+t.rank())%t.rank()]) }
+
+func (t tensor) elements() float64 { return product(t.dims) }
+
+// size is the bytes behind the tensor: a dimension that is broadcast takes none.
+func (t tensor) size() float64 {
+	size := t.bytes
+	for i, n := range t.dims {
+		if len(t.strides) != t.rank() || t.strides[i] != 0 || n == 0 {
+			size *= float64(n)
+		}
+	}
+	return size
+}
+
+func product(dims []int64) float64 {
+	n := 1.0
+	for _, d := range dims {
+		n *= float64(d)
+	}
+	return n
+}
+
+// arguments is a call in the form that models read. An index past the end gives an absent argument.
+type arguments struct {
+	Call
+	all []tensor
+}
+
+func parseArguments(call Call) arguments {
+	dims, strides := numberLists(call.Dims), numberLists(call.Strides)
+	a := arguments{Call: call, all: make([]tensor, min(len(dims), len(call.Types)))}
+	for i := range a.all {
+		t := tensor{dtype: dtypes[call.Types[i]], dims: dims[i]}
+		if strings.HasPrefix(call.Types[i], "c10::Float8") {
+			t.dtype = fp8
+		}
+		if i < len(strides) {
+			t.strides = strides[i]
+		}
+		if t.present() && !slices.ContainsFunc(t.dims, func(n int64) bool { return n < 0 }) {
+			a.all[i] = t
+		}
+	}
+	return a
+}
+
+// numberLists leaves out what is not a list of numbers, such as the entry of a list of tensors.
+func numberLists(text json.RawMessage) (lists [][]int64) {
+	_ = json.Unmarshal(text, &lists) // It decodes all that fits the type.
+	return lists
+}
+
+func (a arguments) at(i int) tensor {
+	if i < 0 || i >= len(a.all) {
+		return tensor{}
+	}
+	return a.all[i]
+}
+
+// tensors are the arguments that have at least one dimension.
+func (a arguments) tensors() []tensor {
+	return slices.DeleteFunc(slices.Clone(a.all), func(t tensor) bool { return t.rank() == 0 })
+}
+
+func (a arguments) value(i int) string {
+	if i < 0 || i >= len(a.Concrete) {
+		return ""
+	}
+	return a.Concrete[i]
+}
+
+// integers reads a value such as "3" or "[1, -1]".
+func (a arguments) integers(i int) (values []int64) {
+	for field := range strings.SplitSeq(strings.Trim(a.value(i), "[]"), ",") {
+		if n, err := strconv.ParseInt(strings.TrimSpace(field), 10, 64); err == nil {
+			values = append(values, n)
+		}
+	}
+	return values
+}

@@ -1,0 +1,60 @@
+// Package roofline counts the arithmetic and the memory traffic that an operator's
+// recorded arguments call for, and places its time under a device's peaks.
+//
+// The counts are the least that any kernel must do. Where the arguments do not
+// settle them there is no figure, and without both peaks there is no roofline.
+package roofline
+
+// The two values of Point.Bound.
+const (
+	ComputeBound = "COMPUTE_BOUND"
+	MemoryBound  = "MEMORY_BOUND"
+)
+
+// Param is one of the sizes that a count rests on.
+type Param struct {
+	Name  string `json:"name"`
+	Value any    `json:"value"`
+}
+
+// Work is what one call must do.
+type Work struct {
+	Flops float64 `json:"flops"`
+	Bytes float64 `json:"bytes"`
+	// Spec names the peak that applies, such as matrix_bf16.
+	Spec   string  `json:"compute_spec"`
+	Params []Param `json:"-"`
+}
+
+// Point is a call's place under the roofline.
+type Point struct {
+	Work
+	// Bound is empty, and the figures after it are nil, where a peak is not known.
+	Bound string `json:"bound,omitempty"`
+	// LeastUS is the time of a call at the roofline, and Pct its share of the time taken.
+	LeastUS *float64 `json:"roofline_us"`
+	Pct     *float64 `json:"pct"`
+}
+
+// Place puts a call that took us microseconds under the peaks, which may be nil.
+func (p *Peaks) Place(work Work, us float64) Point {
+	point := Point{Work: work}
+	if p == nil || us <= 0 {
+		return point
+	}
+	memoryUS, computeUS := work.Bytes/p.MemoryGBps/1e3, 0.0
+	switch peak := p.Tflops[work.Spec]; {
+	case peak > 0:
+		computeUS = work.Flops / peak / 1e6
+	case work.Flops > work.Bytes:
+		// Up to a flop a byte, memory binds on any GPU; beyond that the missing peak may.
+		return point
+	}
+	point.Bound = MemoryBound
+	if computeUS >= memoryUS {
+		point.Bound = ComputeBound
+	}
+	least := max(memoryUS, computeUS)
+	point.LeastUS, point.Pct = &least, new(100*least/us)
+	return point
+}
