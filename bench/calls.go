@@ -90,6 +90,7 @@ func (w *workloadRun) verify(ctx context.Context, slot int, made outcome, circum
 		w.noteAccuracy(reply.Accuracy, circumstance, reply.Mismatch != nil)
 	}
 	if reply.Mismatch != nil {
+		w.failedOn = circumstance
 		fault := &faultError{FaultWrong, w.explain(*reply.Mismatch, circumstance)}
 		if w.wrong = (&faultError{FaultWrong, w.prefix() + fault.reason}); !w.Probe {
 			return fault
@@ -101,6 +102,7 @@ func (w *workloadRun) verify(ctx context.Context, slot int, made outcome, circum
 // withCircumstance adds to a crash the kind of input on which it happened.
 func (w *workloadRun) withCircumstance(err error, circumstance circumstance) error {
 	if fault, ok := errors.AsType[*faultError](err); ok && circumstance.probe != nil && fault.fault == FaultCrash {
+		w.failedOn = circumstance
 		return &faultError{fault.fault, fault.reason + "\n" + w.describeProbe(circumstance)}
 	}
 	return err

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"io"
 
 	"ako/bench/spec"
@@ -30,6 +31,8 @@ type Request struct {
 	Progress func(stage string)
 	// Output receives what the candidate printed. It may be nil.
 	Output io.Writer
+	// Examine is given the candidate's failure, if it has one, while the failing inputs are still held. It may be nil.
+	Examine func(context.Context, *Failure) error
 }
 
 // Rival is the step to beat.

@@ -48,6 +48,8 @@ type workloadRun struct {
 	// crowded makes each side give its memory back after each turn.
 	crowded bool
 	timing  bool
+	// failedOn is the latest call that went wrong.
+	failedOn circumstance
 
 	// timed is the candidate's first timing, which the reference's took turns with.
 	timed            timings

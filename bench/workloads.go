@@ -67,7 +67,7 @@ func (s *session) measureWorkloads(ctx context.Context, sides []*side) ([]*workl
 			w.label = fmt.Sprintf(" %s (%d of %d)", workload.Name, i+1, len(s.workloads))
 		}
 		if err := w.measure(ctx, sides[1:]); err != nil {
-			return nil, w.named(err)
+			return nil, w.examine(ctx, w.named(err))
 		}
 		runs = append(runs, w)
 		shared += int64(w.slots())*w.problem.CallBytes + w.problem.ModelBytes

@@ -15,7 +15,7 @@ from typing import Any
 
 import torch
 
-from . import extensions, failures, health, roofline, warmup
+from . import debug, extensions, failures, health, roofline, warmup
 from .devices import Device, open_device
 from .judge import Judge
 from .loading import Source
@@ -86,6 +86,7 @@ class Fork:
             "trace": Observer(runner).trace,
             "mark": Observer(runner).mark,
             "release": self.device.release_memory,
+            "debug": lambda function, args: debug.call(function, runner, args),
         }
         if judge:
             arbiter = Judge(runner)
@@ -95,6 +96,8 @@ class Fork:
                 "stage": arbiter.stage,
                 "refill": arbiter.refill,
                 "verify": arbiter.verify,
+                "restage": arbiter.restage,
+                "debug": lambda function, args: debug.call(function, arbiter, args),
                 "weaknesses": arbiter.weaknesses,
                 "flops": lambda: roofline.flops(arbiter),
                 "ceilings": lambda: roofline.ceilings(self.device),

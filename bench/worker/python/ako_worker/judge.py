@@ -53,6 +53,7 @@ class Judge:
         self.inputs_module: ModuleType | None = None
         self.flush = self.regions.allocate(self.device.flush_bytes).address if self.device.flush_bytes else None
         self.draw_s = 0.0
+        self.failed: Case | None = None
         self.layout: list[Placement] = []
         self.output_size = self.not_finite = 0
 
@@ -76,6 +77,7 @@ class Judge:
         self.dtype = getattr(torch, precision) if precision else None
         self._forget_cases()
         self.draws.clear()
+        self.failed = None
         loading.seed_everything(model_seed)
         module, self.get_inputs, get_init_inputs = workloads.select(self._modules(inputs), workload, values or {})
         loading.seed_everything(model_seed)
@@ -230,7 +232,24 @@ class Judge:
         held = self.slots[slot]
         if held.case is None:
             raise RuntimeError(f"slot {slot} holds no case")
-        return self.checker.check(held.case, result, held.inputs, held.outputs) | self._memory()
+        report = self.checker.check(held.case, result, held.inputs, held.outputs)
+        if "mismatch" in report:
+            self.failed = held.case
+        return report | self._memory()
+
+    def restage(self, *, earlier: bool) -> dict[str, Any]:
+        """Put the case that failed in the first slot, or else one that may have come before it."""
+        if self.failed is None:
+            staged = self.slots[0].case if self.slots else None
+            self.failed = staged or Case(self.draws[-1], Variation())
+        case = self.failed
+        if earlier:
+            other = self._draw() if case.variation.kind == "given" else case.draw
+            case = Case(other if other.placements == case.draw.placements else case.draw, Variation())
+        case.answer = self.reference.answer(case.draw, case.variation)
+        slot = self._fill(0, case, dense_size(case.answer.output_tensors()))
+        self.device.synchronize()
+        return slot
 
     def _memory(self) -> dict[str, int]:
         return {"used_memory": self.device.used_memory(), "held_memory": self.device.held_memory()}

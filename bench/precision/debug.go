@@ -1,0 +1,42 @@
+package precision
+
+import (
+	"context"
+
+	"ako/bench"
+)
+
+// Debug checks a solution as a measurement does and, if it fails, follows the route on the inputs that it failed on.
+func Debug(ctx context.Context, request bench.Request, route Route) (Report, error) {
+	report := Report{Route: route}
+	request.Best, request.Baseline, request.Probe, request.SkipReferenceTiming = nil, false, false, true
+	request.Examine = func(ctx context.Context, failure *bench.Failure) error { return report.examine(ctx, failure) }
+	m, err := bench.Measure(ctx, request)
+	if err != nil {
+		return report, err
+	}
+	report.Correct, report.Seed = m.Correct, m.Seed
+	if !m.Failed() {
+		report.Skip("the solution is right")
+		return report, nil
+	}
+	report.Fault, report.Reason = m.Fault, m.Reason
+	if m.Fault == bench.FaultTamper {
+		report.Error, report.Finding = nil, nil
+		report.Skip("the solution tampers with the measurement, so its results prove nothing")
+	}
+	return report, nil
+}
+
+func (r *Report) examine(ctx context.Context, failure *bench.Failure) (err error) {
+	if failure.Fault == bench.FaultTamper {
+		return nil
+	}
+	if failure.Fault == bench.FaultWrong {
+		r.Inputs = failure.Inputs
+		if r.Error, err = describe(ctx, failure); err != nil {
+			return err
+		}
+	}
+	return kernelStages.Follow(ctx, failure, r)
+}
