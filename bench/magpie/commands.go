@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ako/bench/magpie/node"
 )
 
 // script returns a shell line that runs commands in order until one fails, with every word as it stands.
@@ -33,7 +35,7 @@ func (k Kernel) checkDir() error {
 	if info, err := os.Stat(k.Dir); err == nil && info.IsDir() {
 		return nil
 	}
-	if unset := variable.FindString(k.Dir); unset != "" {
+	if unset := node.Unexpanded(k.Dir); unset != "" {
 		return fmt.Errorf("%s: working_dir uses %s, which is not set; export it", k.dirPlace, unset)
 	}
 	return fmt.Errorf("%s: working_dir %q is not a folder; a relative one starts from the current folder", k.dirPlace, k.Dir)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"ako/bench/magpie/node"
 	"ako/bench/rank"
 )
 
@@ -37,14 +38,7 @@ type Kernel struct {
 }
 
 // Remark is a word on one key.
-type Remark struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-	Key  string `json:"key"`
-	Text string `json:"reason"`
-}
-
-func (r Remark) String() string { return fmt.Sprintf("%s:%d: %s %s", r.File, r.Line, r.Key, r.Text) }
+type Remark = node.Remark
 
 // HasTests reports whether the kernels are run by their commands. If not, ako loads their source files itself.
 func (c Config) HasTests() bool {

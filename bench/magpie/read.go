@@ -1,36 +1,20 @@
 package magpie
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strconv"
 	"time"
 
-	"gopkg.in/yaml.v3"
+	"ako/bench/magpie/node"
 )
 
-const (
-	maxFileBytes   = 1 << 20
-	defaultTimeout = 600 * time.Second
-)
+const defaultTimeout = 600 * time.Second
 
 // Read reads a kernel YAML. Its errors give the line.
 func Read(path string) (Config, error) {
-	file, err := os.Open(path)
+	content, err := node.ReadFile(path)
 	if err != nil {
 		return Config{}, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
-		return Config{}, err
-	}
-	if len(content) > maxFileBytes {
-		return Config{}, fmt.Errorf("%s has more than %d MiB, which no kernel YAML needs", path, maxFileBytes>>20)
 	}
 	return parse(path, content)
 }
@@ -39,18 +23,18 @@ func Read(path string) (Config, error) {
 type reader struct {
 	Config
 	// commandKeys have an effect only where there are test cases to run.
-	commandKeys []field
+	commandKeys []node.Field
 }
 
 func parse(name string, content []byte) (Config, error) {
-	root, err := onlyDocument(name, content)
+	root, err := node.Parse(name, content)
 	if err != nil {
 		return Config{}, err
 	}
-	if all, _ := root.anyFields(); slices.ContainsFunc(all, func(f field) bool { return f.name == "benchmark" }) {
-		return Config{}, fmt.Errorf("%s describes a server's benchmark, not kernels; give a file with a kernel or kernels key", name)
+	if root.Has("benchmark") {
+		return Config{}, fmt.Errorf("%s describes a server's benchmark, not kernels; run it with `ako serving -b %[1]s`", name)
 	}
-	sections, err := root.fields("kernel", "kernels", "correctness", "performance", "scheduler", "ray_config")
+	sections, err := root.Fields("kernel", "kernels", "correctness", "performance", "scheduler", "ray_config")
 	if err != nil {
 		return Config{}, err
 	}
@@ -73,53 +57,26 @@ func parse(name string, content []byte) (Config, error) {
 	return r.Config, nil
 }
 
-func onlyDocument(name string, content []byte) (field, error) {
-	root := field{file: name, line: 1, value: &yaml.Node{Kind: yaml.MappingNode}}
-	decoder, found := yaml.NewDecoder(bytes.NewReader(content)), false
-	for {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return root, syntaxError(name, err)
-		case document.Content[0].ShortTag() == "!!null":
-		case found:
-			return root, fmt.Errorf("%s:%d: a second document starts here; remove the --- line", name, document.Line)
-		default:
-			root.value, found = document.Content[0], true
-		}
-	}
-}
-
-func (r *reader) section(f field) error {
-	switch f.name {
+func (r *reader) section(f node.Field) error {
+	switch f.Name {
 	case "kernel":
 		return r.kernel(f)
 	case "kernels":
-		entries, err := f.items()
+		entries, err := f.Items()
 		for i := 0; i < len(entries) && err == nil; i++ {
 			err = r.kernel(entries[i])
 		}
 		return err
 	case "correctness":
-		return each(f, r.correctness, "backend", "accordo")
+		return f.Each(r.correctness, "backend", "accordo")
 	case "performance":
-		return each(f, r.performance, "backend", "timeout_seconds", "ncu", "rocprof_compute", "metrix")
+		return f.Each(r.performance, "backend", "timeout_seconds", "ncu", "rocprof_compute", "metrix")
 	case "scheduler":
-		return each(f, r.scheduler, "environment", "max_workers", "gpu_devices", "docker_image")
+		return f.Each(r.scheduler, "environment", "max_workers", "gpu_devices", "docker_image")
 	case "ray_config":
 		return r.ignoreSection(f, runsHere)
 	}
 	return nil
-}
-
-func each(f field, read func(field) error, known ...string) error {
-	fields, err := f.fields(known...)
-	for i := 0; i < len(fields) && err == nil; i++ {
-		err = read(fields[i])
-	}
-	return err
 }
 
 const (
@@ -128,39 +85,34 @@ const (
 	ownProfiler = "ako ranks by time alone, and sets up the device's profiler itself"
 )
 
-func (r *reader) correctness(f field) error {
-	if f.name == "accordo" {
+func (r *reader) correctness(f node.Field) error {
+	if f.Name == "accordo" {
 		return r.ignoreSection(f, noAccordo)
 	}
-	backend, err := f.oneOf("testcase", "accordo")
+	backend, err := f.OneOf("testcase", "accordo")
 	if backend == "accordo" {
 		r.ignore(f, noAccordo)
 	}
 	return err
 }
 
-func (r *reader) performance(f field) error {
-	switch f.name {
+func (r *reader) performance(f node.Field) error {
+	switch f.Name {
 	case "backend":
 		r.ignore(f, ownProfiler)
-		_, err := f.oneOf("ncu", "rocprof_compute", "metrix")
+		_, err := f.OneOf("ncu", "rocprof_compute", "metrix")
 		return err
 	case "timeout_seconds":
-		const year = 365 * 24 * 3600
-		text, err := f.text()
-		seconds, _ := strconv.ParseFloat(text, 64)
-		if err == nil && !(seconds >= 0.001 && seconds <= year) {
-			err = f.errorf("is %q; give a number of seconds, such as 600", text)
-		}
-		r.Timeout, r.commandKeys = time.Duration(seconds*float64(time.Second)), append(r.commandKeys, f)
+		timeout, err := f.Seconds()
+		r.Timeout, r.commandKeys = timeout, append(r.commandKeys, f)
 		return err
 	}
 	return r.ignoreSection(f, ownProfiler)
 }
 
-func (r *reader) scheduler(f field) error {
-	if f.name == "environment" {
-		if environment, err := f.oneOf("local", "container", "ray"); err != nil || environment == "local" {
+func (r *reader) scheduler(f node.Field) error {
+	if f.Name == "environment" {
+		if environment, err := f.OneOf("local", "container", "ray"); err != nil || environment == "local" {
 			return err
 		}
 	}
@@ -180,10 +132,10 @@ var ignoredSections = map[string][]string{
 }
 
 // ignoreSection names each key of a section, or the section itself if it has none.
-func (r *reader) ignoreSection(section field, why string) error {
-	fields, err := section.fields(ignoredSections[section.name]...)
+func (r *reader) ignoreSection(section node.Field, why string) error {
+	fields, err := section.Fields(ignoredSections[section.Name]...)
 	if len(fields) == 0 {
-		fields = []field{section}
+		fields = []node.Field{section}
 	}
 	for _, f := range fields {
 		r.ignore(f, why)
@@ -191,6 +143,6 @@ func (r *reader) ignoreSection(section field, why string) error {
 	return err
 }
 
-func (r *reader) ignore(f field, why string) {
-	r.Ignored = append(r.Ignored, f.remark("is not honoured: "+why))
+func (r *reader) ignore(f node.Field, why string) {
+	r.Ignored = append(r.Ignored, f.Remark("is not honoured: "+why))
 }
