@@ -1,0 +1,103 @@
+package config
+
+import "ako/bench/magpie/node"
+
+const (
+	maxGPUs = 4096
+
+	ownClient   = "ako starts the server and sends the load itself; put the server's flags in EXTRA_VLLM_ARGS, EXTRA_SGLANG_ARGS or EXTRA_ATOM_ARGS"
+	ownAnalysis = "ako analyses the trace itself, and writes every stage as CSV"
+	wholeTrace  = "ako ranks every kernel of the whole trace"
+	oneNode     = "a server runs on one node"
+)
+
+func (r *reader) benchmark() keys {
+	return keys{
+		"framework":       oneOf(&r.Framework, "vllm", "sglang", "atom"),
+		"model":           path(&r.Model),
+		"precision":       text(&r.Precision),
+		"run_mode":        oneOf(&r.RunMode, Docker, Local, Ray),
+		"docker_image":    text(&r.DockerImage),
+		"gpu_arch":        text(&r.GPUArch),
+		"runner_type":     text(&r.runner),
+		"hf_cache_path":   path(&r.HFCache),
+		"timeout_seconds": seconds(&r.Timeout),
+		"envs":            r.envs,
+		"profiler":        r.profiler().read,
+		"gap_analysis":    r.gapAnalysis().read,
+		"gpu_selection":   r.gpuSelection().read,
+		"ray_config":      r.ray().read,
+		"sweep_matrix":    r.ignored("give --concurrency, --input-len or --output-len several values"),
+		"server_lifecycle": keys{"server_ready_timeout_s": seconds(&r.ReadyTimeout)}.
+			with(r.ignored("ako stops every server that it starts; to keep one, start it yourself and give --url", "false"),
+				"enabled", "cleanup", "force_reuse", "pid_dir").read,
+	}.with(r.ignored(ownClient), "benchmark_script", "inferencex_path", "inferencemax_path", "run_cmd")
+}
+
+func (r *reader) profiler() keys {
+	return keys{
+		"torch_profiler":  keys{"enabled": flag(&r.Profile)}.read,
+		"system_profiler": keys{}.with(r.ignored("for hardware counters, run `ako profile` on the kernel", "false"), "enabled", "profile_args").read,
+		"gpu_monitor":     keys{}.with(r.ignored("ako does not sample temperature, clocks or power", "false"), "enabled", "interval_sec", "device_id").read,
+		"tracelens": keys{
+			"enabled":            flag(&r.Roofline),
+			"auto_patch_runtime": r.ignored("ako builds no image; name a patched one in docker_image", "false"),
+			"gpu_arch_config":    r.ignored("give that file to `ako trace`"),
+		}.with(r.ignored(ownAnalysis, "inference", "all", "csv"),
+			"analysis_mode", "analysis_stages", "export_format", "tracelens_repo_path", "extension_wheel_path", "cli_timeout_seconds").
+			with(r.ignored(ownAnalysis, "true"), "perf_report_enabled").
+			with(r.ignored("ako writes no report on collectives", "false"), "multi_rank_report_enabled").read,
+	}
+}
+
+func (r *reader) gapAnalysis() keys {
+	const most = 1_000_000
+	return keys{
+		"enabled":           flag(&r.Gaps.Enabled),
+		"top_k":             whole(&r.Gaps.TopK, 1, most),
+		"trace_end_pct":     r.ignored(wholeTrace, "100", "100.0"),
+		"categories":        r.ignored(wholeTrace, "kernel,gpu"),
+		"ignore_categories": r.ignored(wholeTrace, "gpu_user_annotation,user_annotation", "gpu_user_annotation"),
+	}.with(r.ignored(wholeTrace, "0", "0.0"), "trace_start_pct", "min_duration_us").
+		with(r.ignored("`ako trace` finds the sources, in checkouts that you name", "false"),
+			"find_kernel_sources", "kernel_source_repos", "auto_clone_repos", "repos_base_dir")
+}
+
+func (r *reader) gpuSelection() keys {
+	return keys{
+		"auto":               flag(&r.GPUs.Auto),
+		"count":              whole(&r.GPUs.Count, 1, maxGPUs),
+		"min_free_memory_gb": r.ignored("ako does not look at free memory"),
+		"candidates": func(list node.Field) error {
+			items, err := list.Items()
+			r.GPUs.Candidates = make([]int, len(items))
+			for i := 0; i < len(items) && err == nil; i++ {
+				err = whole(&r.GPUs.Candidates[i], 0, maxGPUs)(items[i])
+			}
+			return err
+		},
+	}
+}
+
+func (r *reader) ray() keys {
+	return keys{
+		"cluster_address":     text(&r.Ray.ClusterAddress),
+		"shared_storage_path": text(&r.Ray.SharedStoragePath),
+		"entrypoint_num_gpus": whole(&r.Ray.NumGPUs, 0, maxGPUs),
+		"entrypoint_num_cpus": whole(&r.Ray.NumCPUs, 0, maxGPUs),
+		"multi_node":          flag(&r.Ray.MultiNode),
+		"pip_packages":        into(&r.Ray.PipPackages, node.Field.Texts),
+		"env_vars":            into(&r.Ray.EnvVars, variables),
+	}.with(r.ignored(oneNode), "total_num_gpus", "gpus_per_node").with(r.ignored(oneNode, "1"), "num_nodes").
+		with(r.ignored("ako needs no Magpie on the nodes", "false"), "install_magpie", "magpie_install_path").
+		with(r.ignored("ako attaches nothing to a task"), "metadata")
+}
+
+func variables(section node.Field) (map[string]string, error) {
+	fields, err := section.Variables()
+	values := map[string]string{}
+	for i := 0; i < len(fields) && err == nil; i++ {
+		values[fields[i].Name], err = fields[i].Text()
+	}
+	return values, err
+}

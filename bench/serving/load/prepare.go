@@ -1,0 +1,98 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Prepare finds the model, if none is set, and the best form of request that the server takes.
+// It fails if the server cannot be reached or refuses every form. A server that takes requests
+// and then fails them is left for the run to count.
+func (c *Client) Prepare(ctx context.Context) (err error) {
+	if c.Model == "" {
+		if c.Model, err = c.firstModel(ctx); err != nil {
+			return c.advise(err, "name the model with --model")
+		}
+	}
+	var refusals []error
+	for _, d := range dialects {
+		err := c.try(ctx, d)
+		switch {
+		case err == nil:
+			c.dialect = d
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case unreachable(err), unauthorized(err):
+			return c.advise(fmt.Errorf("POST %s%s: %w", c.base, d.path(), err), "")
+		case causeOf(err) == Timeout:
+			return fmt.Errorf("%s gave no token for a short prompt within %v; if it is only slow, raise --request-timeout", c.base, c.Patience)
+		case refused(err):
+			refusals = append(refusals, err)
+		}
+	}
+	if len(refusals) < len(dialects) {
+		return nil
+	}
+	// A route that exists has more to say than one that does not.
+	telling := max(0, slices.IndexFunc(refusals, func(err error) bool { return statusOf(err) != http.StatusNotFound }))
+	return fmt.Errorf("%s refuses requests for the model %q; check the URL and the model's name\n%w", c.base, c.Model, refusals[telling])
+}
+
+// try gives a fault that may be chance a second try, so that it does not change the form of a whole run.
+func (c *Client) try(ctx context.Context, d dialect) error {
+	probe := request{inputLen: 8, outputLen: 2}
+	err := c.complete(ctx, d, probe).err
+	if err != nil && !refused(err) && !unreachable(err) {
+		err = c.complete(ctx, d, probe).err
+	}
+	return err
+}
+
+func (c *Client) advise(err error, otherwise string) error {
+	switch {
+	case unreachable(err):
+		return fmt.Errorf("cannot reach %s; is the server running?\n%w", c.base, err)
+	case unauthorized(err):
+		otherwise = "set OPENAI_API_KEY to the server's key"
+	}
+	return fmt.Errorf("%w; %s", err, otherwise)
+}
+
+func unreachable(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "dial" || err != nil && strings.HasPrefix(err.Error(), "tls: ")
+}
+
+func statusOf(err error) int {
+	if failed, ok := errors.AsType[*statusError](err); ok {
+		return failed.status
+	}
+	return 0
+}
+
+func unauthorized(err error) bool {
+	return statusOf(err) == http.StatusUnauthorized || statusOf(err) == http.StatusForbidden
+}
+
+// refused reports whether the server objects to the request itself.
+func refused(err error) bool {
+	status := statusOf(err)
+	return status >= http.StatusMultipleChoices && status < http.StatusTooManyRequests && status != http.StatusRequestTimeout
+}
+
+// Form says how the prompts are sent.
+func (c *Client) Form() string {
+	switch {
+	case c.dialect.tokenIDs:
+		return "token_ids"
+	case c.dialect.chat:
+		return "chat"
+	}
+	return "text"
+}
