@@ -110,6 +110,8 @@ type Device struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Driver string `json:"driver,omitempty"`
+	// Node is the cluster's node that has the device, or empty for this machine.
+	Node string `json:"node,omitempty"`
 	// PeakMemoryMB is the most device memory that was seen in use during the measurement.
 	PeakMemoryMB int `json:"peak_memory_mb,omitempty"`
 }

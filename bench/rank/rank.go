@@ -60,6 +60,8 @@ type Row struct {
 	Reason   string         `json:"reason"`
 	Metrics  []bench.Metric `json:"metrics,omitempty"`
 	Warnings []string       `json:"warnings"`
+	// Node is where in a cluster its time or its fault was found.
+	Node string `json:"node,omitempty"`
 }
 
 // Result is a ranking, fastest first.
@@ -75,14 +77,28 @@ type Result struct {
 // Rank has each variant meet the leader so far, and then the last leader meet the
 // rest. It returns an error when that shows nothing of any variant.
 func Rank(ctx context.Context, variants []Variant, meet Meet) (Result, error) {
+	return (&tournament{meet: meet}).play(ctx, variants)
+}
+
+// InRounds is Rank for meetings that are held at the same time on several devices: all variants
+// meet the leader, and the one that beats it by most leads the next round. A variant that could not
+// be measured may owe that to its device, so then nobody wins.
+func InRounds(ctx context.Context, variants []Variant, meet Meet) (Result, error) {
+	return (&tournament{meet: meet, inRounds: true}).play(ctx, variants)
+}
+
+func (t *tournament) play(ctx context.Context, variants []Variant) (Result, error) {
 	if len(variants) == 0 || len(variants) > MaxVariants {
 		return Result{}, fmt.Errorf("there are %d variants, and ako ranks from 1 to %d", len(variants), MaxVariants)
 	}
-	t := &tournament{meet: meet, leader: Alone, changes: map[[2]int]stats.Comparison{}}
+	t.leader, t.changes = Alone, map[[2]int]stats.Comparison{}
 	for _, variant := range variants {
 		t.entries = append(t.entries, entry{Variant: variant})
 	}
-	for next := t.challenger(); next != Alone; next = t.challenger() {
+	for next := t.challengers(); len(next) > 0; next = t.challengers() {
+		if !t.inRounds || t.leader == Alone {
+			next = next[:1]
+		}
 		t.challenge(ctx, next)
 		if ctx.Err() != nil {
 			return Result{}, ctx.Err()

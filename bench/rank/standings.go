@@ -12,9 +12,10 @@ import (
 func (t *tournament) result() Result {
 	var result Result
 	first, behind := t.standings()
+	missing := t.missing()
 	for _, i := range first {
 		status := Tied
-		if len(first) == 1 {
+		if len(first) == 1 && len(missing) == 0 {
 			status = Winner
 		}
 		result.Ranking = append(result.Ranking, t.rankedRow(i, 1, status))
@@ -39,6 +40,10 @@ func (t *tournament) result() Result {
 	leader := t.entries[t.leader]
 	result.Method, result.Device = leader.latest.Method, leader.latest.Device
 	switch {
+	case len(missing) > 0:
+		result.Reason = t.names(missing) + " could not be measured, and may be the fastest"
+		result.Ranking[0].Reason = "not shown to be faster than " + t.names(slices.Concat(first[1:], missing))
+		return result
 	case len(first) > 1:
 		result.Reason = "a tie between " + t.names(first)
 		result.Ranking[0].Reason = "not shown to be faster than " + t.names(first[1:])
@@ -50,6 +55,16 @@ func (t *tournament) result() Result {
 	}
 	result.Winner, result.Ranking[0].Reason = &leader.File, result.Reason
 	return result
+}
+
+// missing returns the unmeasured variants that keep anyone from winning.
+func (t *tournament) missing() (variants []int) {
+	for i, e := range t.entries {
+		if t.inRounds && e.err != nil {
+			variants = append(variants, i)
+		}
+	}
+	return variants
 }
 
 // standings returns the leader with those that it has not beaten, and the rest, each by rising time.
@@ -91,7 +106,7 @@ func (t *tournament) rankedRow(i, rank int, status Status) Row {
 	row := Row{
 		Rank: &rank, Variant: t.entries[i].Variant, Status: status, Correct: m.Correct,
 		RuntimeMS: m.RuntimeMS, RuntimeCI: m.RuntimeCI, Speedup: m.Speedup, Ratio: new(1.0),
-		Metrics: m.Metrics, Warnings: append([]string{}, m.Warnings...),
+		Metrics: m.Metrics, Warnings: append([]string{}, m.Warnings...), Node: m.Device.Node,
 	}
 	if i != t.leader {
 		lead := t.lead(i)
@@ -105,7 +120,10 @@ func (e entry) unrankedRow() Row {
 		return Row{Variant: e.Variant, Status: Unmeasured, Reason: e.err.Error(), Warnings: []string{}}
 	}
 	m := e.latest
-	return Row{Variant: e.Variant, Status: Failed, Correct: m.Correct, Fault: m.Fault, Reason: m.Reason, Warnings: append([]string{}, m.Warnings...)}
+	return Row{
+		Variant: e.Variant, Status: Failed, Correct: m.Correct, Fault: m.Fault, Reason: m.Reason,
+		Warnings: append([]string{}, m.Warnings...), Node: m.Device.Node,
+	}
 }
 
 func describe(lead stats.Comparison, leader string) string {

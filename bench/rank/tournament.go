@@ -3,15 +3,17 @@ package rank
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"ako/bench"
 	"ako/bench/stats"
 )
 
 type tournament struct {
-	meet    Meet
-	entries []entry
-	leader  int
+	meet     Meet
+	inRounds bool
+	entries  []entry
+	leader   int
 	// changes holds each meeting from both sides: the first variant against the second.
 	changes map[[2]int]stats.Comparison
 }
@@ -27,36 +29,50 @@ type entry struct {
 
 func (e entry) out() bool { return e.err != nil || (e.latest != nil && e.latest.Failed()) }
 
-// challenger returns the next variant to meet the leader, newcomers first, or Alone if none is left.
-func (t *tournament) challenger() int {
-	next := Alone
+// challengers returns the variants that have yet to meet the leader, newcomers first.
+func (t *tournament) challengers() []int {
+	var newcomers, others []int
 	for i, e := range t.entries {
 		_, met := t.changes[[2]int{i, t.leader}]
 		switch {
 		case e.out() || met || i == t.leader:
 		case e.latest == nil:
-			return i
-		case next == Alone:
-			next = i
+			newcomers = append(newcomers, i)
+		default:
+			others = append(others, i)
 		}
 	}
-	return next
+	return append(newcomers, others...)
 }
 
-func (t *tournament) challenge(ctx context.Context, i int) {
-	e := &t.entries[i]
-	m, err := t.measure(ctx, i, t.leader)
-	if err != nil && t.leader != Alone && ctx.Err() == nil && !t.leaderStillRuns(ctx) {
+// challenge has each of the variants meet the leader, all at once.
+func (t *tournament) challenge(ctx context.Context, variants []int) {
+	measured, errs := make([]*bench.Measurement, len(variants)), make([]error, len(variants))
+	var meetings sync.WaitGroup
+	for k, i := range variants {
+		meetings.Go(func() { measured[k], errs[k] = t.measure(ctx, i, t.leader) })
+	}
+	meetings.Wait()
+	if errors.Join(errs...) != nil && t.leader != Alone && ctx.Err() == nil && !t.leaderStillRuns(ctx) {
 		return
 	}
-	if e.latest, e.err = m, err; e.out() {
-		return
+	next, bestRatio := t.leader, 0.0
+	for k, i := range variants {
+		e := &t.entries[i]
+		switch e.latest, e.err = measured[k], errs[k]; {
+		case e.out():
+		case t.leader == Alone:
+			next = i
+		default:
+			change := *e.latest.Comparison
+			t.changes[[2]int{i, t.leader}], t.changes[[2]int{t.leader, i}] = change, reversed(change)
+			if t.beat(i, t.leader) && !e.hasLed && change.Ratio >= bestRatio {
+				next, bestRatio = i, change.Ratio
+			}
+		}
 	}
-	if t.leader != Alone {
-		t.changes[[2]int{i, t.leader}], t.changes[[2]int{t.leader, i}] = *m.Comparison, reversed(*m.Comparison)
-	}
-	if t.leader == Alone || (t.beat(i, t.leader) && !e.hasLed) {
-		t.leader, e.hasLed = i, true
+	if t.leader = next; next != Alone {
+		t.entries[next].hasLed = true
 	}
 }
 
