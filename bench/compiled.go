@@ -29,7 +29,7 @@ func (s *session) compileNative(ctx context.Context, side *side) (*native.Progra
 	if err != nil {
 		return nil, "", err
 	}
-	program, err := native.Read(side.source, s.Settings.Call)
+	program, err := native.ReadEdited(side.source, s.Settings.Call, side.edits)
 	if err != nil {
 		return nil, "", side.blameNative(err)
 	}

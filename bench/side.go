@@ -29,6 +29,8 @@ type side struct {
 	source  spec.Source
 	process *worker.Process
 	loaded  bool
+	// edits are compiled in place of the files at their paths.
+	edits map[string]string
 	timings
 }
 

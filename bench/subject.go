@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
 
 	"ako/bench/worker"
 )
@@ -30,6 +29,10 @@ type Variant struct {
 	Before, After []Function
 	// Flags follow the solution's own, where ako compiles it.
 	Flags []string
+	// Without are flags of the settings to leave out.
+	Without []string
+	// Edits returns the text to load in place of some files, by path. It is called after Before, and may be nil.
+	Edits func(context.Context, *Subject) (map[string]string, error)
 }
 
 // Outcome is how a solution did on the inputs that failed, by the measurement's checks and tolerances.
@@ -111,8 +114,11 @@ func (s *Subject) start(ctx context.Context, variant Variant) (err error) {
 	if err := s.askAll(ctx, before); err != nil {
 		return err
 	}
+	if err := s.edit(ctx, variant); err != nil {
+		return err
+	}
 	flagged := *w.session
-	flagged.Settings.Call.Flags = slices.Concat(w.Settings.Call.Flags, variant.Flags)
+	flagged.Settings.Call.Flags = variant.flagsFor(w.Settings.Call.Flags)
 	if err := flagged.load(ctx, s.side); err != nil {
 		return err
 	}
@@ -187,25 +193,6 @@ func (s *Subject) judge(ctx context.Context, result json.RawMessage) (Outcome, e
 		outcome.Fault, outcome.Reason, outcome.Wrong = FaultWrong, m.headline(), m.Wrong
 	}
 	return outcome, err
-}
-
-// Replay has a new worker under a tool, such as a sanitizer, load the solution as this one did
-// and call it on the inputs that failed. It returns what both printed, with a *worker.PythonError if the solution raised.
-func (s *Subject) Replay(ctx context.Context, tool worker.Launcher, timeout time.Duration) (string, error) {
-	slot, err := s.Slot(ctx)
-	if err != nil {
-		return "", err
-	}
-	parent := s.failure.run.parent
-	if s.cold != nil {
-		parent = s.cold
-	}
-	solo, err := parent.Solo(tool)
-	if err != nil {
-		return "", err
-	}
-	defer solo.Discard()
-	return solo.Run(ctx, s.side.process, "run", worker.Args{"calls": []call{{Slot: slot}}}, timeout)
 }
 
 // Close ends the subject's process.

@@ -31,6 +31,7 @@ type Program struct {
 	foreign  map[string]bool
 	included map[string]bool
 	size     int
+	edits    map[string]string
 }
 
 // SourceError is a fault of the source, as opposed to one of the machine or the settings.
@@ -39,12 +40,15 @@ type SourceError struct{ Message string }
 func (e *SourceError) Error() string { return e.Message }
 
 // Read reads a source, the further ones that the call names, and the local headers of them all.
-func Read(source spec.Source, call spec.Call) (*Program, error) {
-	entry, err := os.ReadFile(source.Path())
+func Read(source spec.Source, call spec.Call) (*Program, error) { return ReadEdited(source, call, nil) }
+
+// ReadEdited is Read with other text in place of some files, by path.
+func ReadEdited(source spec.Source, call spec.Call, edits map[string]string) (*Program, error) {
+	p := &Program{root: source.Root, files: map[string][]byte{}, foreign: map[string]bool{}, included: map[string]bool{}, edits: edits}
+	entry, err := p.readFile(source.Path())
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{root: source.Root, files: map[string][]byte{}, foreign: map[string]bool{}, included: map[string]bool{}}
 	if p.Call, err = call.For(entry); err != nil {
 		return nil, &SourceError{"in its `// ako` comment, " + err.Error()}
 	}
@@ -67,13 +71,23 @@ func Read(source spec.Source, call spec.Call) (*Program, error) {
 	return p, nil
 }
 
+func (p *Program) readFile(path string) ([]byte, error) {
+	if text, edited := p.edits[path]; edited {
+		return []byte(text), nil
+	}
+	return os.ReadFile(path)
+}
+
+// Files returns the paths of the user's own sources and headers.
+func (p *Program) Files() []string { return p.own() }
+
 func (p *Program) folder() string { return filepath.Dir(p.units[0]) }
 
 func (p *Program) add(path string, foreign bool) error {
 	if _, known := p.files[path]; known {
 		return nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := p.readFile(path)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,8 @@ import torch
 
 T = TypeVar("T")
 _user_modules: set[str] = set()
+edited: dict[str, bytes] = {}
+"""Text that `ako debug` loads in place of the file at a path."""
 
 
 class Source(NamedTuple):
@@ -57,7 +59,7 @@ def load_module(source: Source, name: str) -> ModuleType:
     sys.modules[full_name] = module
     _user_modules.add(full_name)
     # Compiled from the text: cached bytecode misses an edit made within the same second.
-    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    exec(compile(edited.get(str(path)) or path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
     return module
 
 
