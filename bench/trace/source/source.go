@@ -1,0 +1,220 @@
+// Package source finds where the kernels of a trace are defined: in checkouts, in installed Python
+// packages and in Inductor's cache. It reads text and runs none of it. Only a definition counts, never
+// a declaration, a launch, a comment or a test's copy, and a guess is only ever called a candidate.
+package source
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Values of Finding.Resolution.
+const (
+	Resolved = "resolved"
+	// Ambiguous kernels have several definitions that fit.
+	Ambiguous = "ambiguous"
+	// Closed kernels come from a library that has no source to edit.
+	Closed     = "closed"
+	Unresolved = "unresolved"
+)
+
+// Values of Finding.Kind.
+const (
+	Triton   = "triton"
+	CUDA     = "cuda"
+	HIP      = "hip"
+	Inductor = "inductor"
+	PyTorch  = "pytorch"
+	Library  = "library"
+)
+
+// Kernel is what a trace says of one.
+type Kernel struct {
+	Name string
+	// File is the kernel_file of a kernel that Inductor launched, on the machine that was traced.
+	File string
+}
+
+// Place is the line on which a definition has its name.
+type Place struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Finding is what is known of a kernel's source. Only a resolved one has a Place.
+type Finding struct {
+	Resolution string `json:"resolution"`
+	// Kind is empty where nothing tells.
+	Kind string `json:"kind,omitempty"`
+	// Function is the kernel's name in its source.
+	Function string `json:"function"`
+	Place
+	Library string `json:"library,omitempty"`
+	// Candidates all fit an ambiguous kernel. Those of an unresolved one are near misses.
+	Candidates []Place `json:"candidates,omitempty"`
+	Note       string  `json:"note,omitempty"`
+}
+
+// Finder reads each tree at most once, however many kernels it is asked for. It is for one goroutine.
+type Finder struct {
+	checkouts []*tree
+	installed func() []*tree
+	cache     *tree
+}
+
+// NewFinder starts to ask AKO_PYTHON for its packages, so make it before the trace is read.
+func NewFinder(ctx context.Context, checkouts []string) (*Finder, error) {
+	f := &Finder{cache: &tree{root: inductorCache()}}
+	for _, folder := range checkouts {
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("%s is not a folder", folder)
+		}
+		f.checkouts = append(f.checkouts, &tree{root: folder})
+	}
+	f.installed = sync.OnceValue(func() []*tree { return installedTrees(ctx) })
+	go f.installed()
+	return f, nil
+}
+
+// Find prefers a checkout to an installed package, as that is the copy which the user edits.
+func (f *Finder) Find(ctx context.Context, kernel Kernel) Finding {
+	name := parseName(kernel.Name)
+	var finding Finding
+	if kernel.File != "" || inductorName.MatchString(name.text) {
+		finding = f.generated(ctx, name.function, kernel.File)
+	} else {
+		finding = f.written(ctx, name)
+	}
+	if finding.Function == "" {
+		finding.Function = name.function
+	}
+	return finding
+}
+
+func (f *Finder) written(ctx context.Context, name symbol) Finding {
+	// A library's C++ kernel may be an instance of a template, such as CUTLASS's, that checkouts hold too.
+	library := name.library()
+	if library != "" && (name.cxx || len(definitions(ctx, f.checkouts, name.function, python)) == 0) {
+		return Finding{Resolution: Closed, Kind: Library, Library: library}
+	}
+	fitting, near := name.search(ctx, f.checkouts)
+	if len(fitting) == 0 {
+		var alsoNear []definition
+		if fitting, alsoNear = name.search(ctx, f.installed()); len(near) == 0 {
+			near = alsoNear
+		}
+	}
+	finding := Finding{Resolution: Unresolved}
+	if pyTorchName.MatchString(name.text) {
+		finding.Kind = PyTorch
+	}
+	if len(fitting) == 0 {
+		return finding.perhaps(near)
+	}
+	if finding.Kind == "" {
+		finding.Kind = fitting[0].kind()
+	}
+	return finding.among(fitting)
+}
+
+// oldTritonSuffix is what Triton 2 appended: each argument's number and how it was specialized.
+var oldTritonSuffix = regexp.MustCompile(`^_0[cde]*1[\dcde]*$`)
+
+// search returns the definitions that fit the name, and those that nearly do.
+func (s symbol) search(ctx context.Context, trees []*tree) (fitting, near []definition) {
+	sort := func(found []definition, fits func(definition) bool) {
+		fitting = append(fitting, where(found, func(d definition) bool { return fits(d) && !d.inTest })...)
+		near = append(near, found...)
+	}
+	// A bare name is nearly always Triton's and any other C++, so the second kind of file is seldom read.
+	languages := []language{python, cxx}
+	if s.cxx {
+		languages = []language{cxx, python}
+	}
+	if pyTorchName.MatchString(s.text) {
+		languages = languages[:1]
+	}
+	for _, in := range languages {
+		if sort(definitions(ctx, trees, s.function, in), s.isDefinedBy); len(fitting) > 0 {
+			return fitting, nil
+		}
+	}
+	for stem := s.function; !s.cxx && len(near) == 0 && strings.LastIndex(stem, "_") > 0; {
+		stem = stem[:strings.LastIndex(stem, "_")]
+		sort(where(definitions(ctx, trees, stem, python), func(d definition) bool { return d.triton }), func(d definition) bool {
+			return d.renamed || oldTritonSuffix.MatchString(s.function[len(stem):])
+		})
+	}
+	return fitting, near
+}
+
+func (s symbol) isDefinedBy(d definition) bool {
+	if d.triton {
+		return !s.cxx
+	}
+	// extern "C" hides the namespace.
+	return !s.cxx || inScope(d.scope, s.scope) && d.fits(s.arity)
+}
+
+func definitions(ctx context.Context, trees []*tree, name string, in language) (found []definition) {
+	for _, t := range trees {
+		for _, d := range t.definitions(ctx, name, in) {
+			// One tree may lie in another.
+			if !slices.ContainsFunc(found, d.isSame) {
+				found = append(found, d)
+			}
+		}
+	}
+	return found
+}
+
+func (d definition) isSame(other definition) bool {
+	if d.Line != other.Line {
+		return false
+	}
+	ours, err := os.Stat(d.File)
+	theirs, otherErr := os.Stat(other.File)
+	return err == nil && otherErr == nil && os.SameFile(ours, theirs)
+}
+
+var hipInclude = regexp.MustCompile(`#\s*include\s*[<"]hip/`)
+
+// kind goes by the file: a .cu file that a build converts for AMD is CUDA.
+func (d definition) kind() string {
+	if d.triton {
+		return Triton
+	}
+	if content, _ := os.ReadFile(d.File); filepath.Ext(d.File) == ".hip" || hipInclude.Match(content) {
+		return HIP
+	}
+	return CUDA
+}
+
+func (f Finding) among(fitting []definition) Finding {
+	f.Function = fitting[0].name
+	if len(fitting) == 1 {
+		f.Resolution, f.Place = Resolved, fitting[0].Place
+		return f
+	}
+	f.Resolution = Ambiguous
+	return f.perhaps(fitting)
+}
+
+func (f Finding) perhaps(candidates []definition) Finding {
+	for _, d := range candidates {
+		f.Candidates = append(f.Candidates, d.Place)
+	}
+	return f
+}
+
+func where(all []definition, holds func(definition) bool) []definition {
+	return slices.DeleteFunc(slices.Clone(all), func(d definition) bool { return !holds(d) })
+}
