@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ako/bench"
+	"ako/bench/cluster"
 	"ako/bench/magpie"
 	"ako/bench/rank"
 	"ako/bench/spec"
@@ -22,6 +23,7 @@ type compareOptions struct {
 	seed                            int64
 	verbose                         bool
 	settings                        settingFlags
+	ray                             rayFlags
 }
 
 // comparisonReport is a ranking with what holds for all its rows.
@@ -31,6 +33,8 @@ type comparisonReport struct {
 	Reference *string         `json:"reference"`
 	Ignored   []magpie.Remark `json:"ignored"`
 	Warnings  []string        `json:"warnings"`
+	// Cluster is nil for a ranking on this machine.
+	Cluster *cluster.Report `json:"cluster,omitempty"`
 }
 
 func newCompareCommand(a *app) *cobra.Command {
@@ -44,7 +48,7 @@ other side by side; variants that cannot be told apart share a rank. Nothing is 
 Without --ref, the reference is the workspace's, or outside one the first file.
 
 Exit status: 0 ranked, also in a tie; 1 a variant is at fault, and the rest are ranked;
-2 nothing could be measured.`,
+2 nothing could be measured, or on a cluster, not everything.`,
 		Example: `  ako init --example softmax
   ako compare kernel.py attempts/cpu_gain.py attempts/cpu_regression.py
   ako compare attempts/cpu_gain.py attempts/cpu_regression.py --ref kernel.py --json`,
@@ -57,6 +61,7 @@ Exit status: 0 ranked, also in a tie; 1 a variant is at fault, and the rest are 
 	flags.Int64Var(&o.seed, "seed", 0, "repeat the weights and inputs of an earlier measurement")
 	flags.BoolVar(&o.verbose, "verbose", false, "show what the variants print")
 	o.settings.register(flags)
+	o.ray.register(flags)
 	return command
 }
 
@@ -87,17 +92,30 @@ func (o *compareOptions) run(ctx context.Context, a *app, files []string) error 
 	if err := a.emit(report, func(w io.Writer) { printRanking(w, report) }); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(report.Ranking, func(row rank.Row) bool { return row.Status == rank.Failed }) {
+	if report.Cluster != nil && report.has(rank.Unmeasured) {
+		return exitError(exitRefused)
+	}
+	if report.has(rank.Failed) {
 		return errCandidateFault
 	}
 	return nil
 }
 
+func (r comparisonReport) has(status rank.Status) bool {
+	return slices.ContainsFunc(r.Ranking, func(row rank.Row) bool { return row.Status == status })
+}
+
 func (o *compareOptions) rankConfig(ctx context.Context, a *app, report *comparisonReport) error {
-	config, err := readKernelConfig(a, o.kernelConfig)
+	config, err := magpie.Read(o.kernelConfig)
 	if err != nil {
 		return err
 	}
+	if o.ray.address == rayLocal {
+		config = config.WithoutRay("--ray local keeps the work on this machine")
+	} else if config.Ray != nil {
+		o.ray.fromFile = *config.Ray
+	}
+	sayRemarks(a, config)
 	if len(config.Kernels) < 2 {
 		return fmt.Errorf("%s lists one kernel, and a ranking takes two; `ako bench -k` measures a single one", o.kernelConfig)
 	}
@@ -110,6 +128,9 @@ func (o *compareOptions) rankConfig(ctx context.Context, a *app, report *compari
 			}
 		}
 		return o.rankFiles(ctx, a, report, config.Variants(), paths)
+	}
+	if o.ray.wanted() {
+		return o.rankTestCasesOnRay(ctx, a, report, config)
 	}
 	timings, err := runTestCases(ctx, a, config, &o.settings, o.verbose)
 	if err != nil {
@@ -149,6 +170,9 @@ func (o *compareOptions) rankFiles(ctx context.Context, a *app, report *comparis
 	}
 	if o.verbose {
 		request.Output = a.stderr
+	}
+	if o.ray.wanted() {
+		return o.rankFilesOnRay(ctx, a, report, request, variants, sources)
 	}
 	report.Result, err = rank.Rank(ctx, variants, rank.Sources(request, variants, sources))
 	if err != nil && o.reference == "" {

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -15,7 +16,13 @@ import (
 
 func printRanking(w io.Writer, report comparisonReport) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Rank\tVariant\tRuntime (95%)\tOver the leader's\tResult")
+	nodeColumn := func(text string) string {
+		if report.Cluster == nil {
+			return ""
+		}
+		return cmp.Or(plain.Line(text), plain.Missing) + "\t"
+	}
+	fmt.Fprintln(table, "Rank\tVariant\t"+nodeColumn("Node")+"Runtime (95%)\tOver the leader's\tResult")
 	for _, row := range report.Ranking {
 		place, result := plain.Missing, plain.Line(row.Reason)
 		if row.Rank != nil {
@@ -23,7 +30,7 @@ func printRanking(w io.Writer, report comparisonReport) {
 		} else if result = string(row.Status); row.Fault != "" {
 			result += " (" + string(row.Fault) + ")"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", place, plain.Line(row.File),
+		fmt.Fprintf(table, "%s\t%s\t%s%s\t%s\t%s\n", place, plain.Line(row.File), nodeColumn(row.Node),
 			plain.Milliseconds(row.RuntimeMS)+bounds(row.RuntimeCI), ratioText(row), result)
 	}
 	_ = table.Flush() // w is emit's buffer.
@@ -44,6 +51,7 @@ func printRanking(w io.Writer, report comparisonReport) {
 	if report.Method.Timing != "" {
 		printFact(w, "Timing", report.Method.Timing+" on "+report.Device.Name)
 	}
+	printClusterFacts(w, report.Cluster)
 	printRankingWarnings(w, report)
 }
 

@@ -75,5 +75,6 @@ var commands = []func(*app) *cobra.Command{
 	newRunCommand,
 	newSkillCommand,
 	newMCPCommand,
+	newRayJobCommand,
 	newDoctorCommand,
 }

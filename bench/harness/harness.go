@@ -31,6 +31,8 @@ type Request struct {
 	BestDir string
 	// Only names the figures to keep; empty means all. The commands find them in AKO_ONLY, one a line.
 	Only []string
+	// Env holds NAME=VALUE entries that are added to ako's own environment.
+	Env []string
 	// Probe times the candidate even when its results are wrong.
 	Probe bool
 	// BenchChecks says that the bench command's failing exit status means a wrong result.
@@ -106,7 +108,7 @@ func newSitting(request Request) (*sitting, error) {
 	s := &sitting{
 		Request:  request,
 		patterns: patterns,
-		shell:    shell{dir: request.Dir, env: append(os.Environ(), "AKO_ONLY="+strings.Join(request.Only, "\n")), mark: markPrefix + rand.Text() + "=1", output: request.Output},
+		shell:    shell{dir: request.Dir, env: append(append(os.Environ(), request.Env...), "AKO_ONLY="+strings.Join(request.Only, "\n")), mark: markPrefix + rand.Text() + "=1", output: request.Output},
 		result:   bench.Measurement{Compiled: true, Method: bench.Method{Timing: "harness"}, Metrics: []bench.Metric{}, Warnings: []string{}},
 	}
 	return s, nil

@@ -17,10 +17,27 @@ func (k Kernel) script(commands [][]string) string {
 		// exec finds a program, never one of the shell's own commands.
 		steps = append(steps, "(exec "+quoted(words...)+")")
 	}
-	if len(steps) > 0 && len(k.Env) > 0 {
-		steps = slices.Insert(steps, 0, "export "+quoted(k.Env...))
+	for i := 0; i < len(k.Env) && len(steps) > 0; i++ {
+		name, _, _ := strings.Cut(k.Env[i], "=")
+		steps = slices.Insert(steps, 0, fmt.Sprintf(`export %s="$%s%[1]s"`, name, carrierPrefix))
 	}
 	return strings.Join(steps, " && ")
+}
+
+// carrierPrefix starts the variables that bring a script its values, which may be tokens and so stay off its command line.
+const carrierPrefix = "AKO_KERNEL_"
+
+// Magpie puts its value for one of these before the one that is already there.
+var searchPaths = []string{"PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "PYTHONPATH"}
+
+func (k Kernel) carriers() (entries []string) {
+	for _, entry := range k.Env {
+		if name, _, _ := strings.Cut(entry, "="); os.Getenv(name) != "" && slices.Contains(searchPaths, name) {
+			entry += ":" + os.Getenv(name)
+		}
+		entries = append(entries, carrierPrefix+entry)
+	}
+	return entries
 }
 
 func quoted(words ...string) string {
@@ -77,5 +94,5 @@ func (k Kernel) products() []string {
 func (k Kernel) overwrites(other Kernel) bool {
 	theirs := other.products()
 	return k.Compile != nil && slices.ContainsFunc(k.products(), func(path string) bool { return slices.Contains(theirs, path) }) &&
-		(k.script(k.Compile) != other.script(other.Compile) || k.inDir(".") != other.inDir("."))
+		(k.script(k.Compile) != other.script(other.Compile) || !slices.Equal(k.Env, other.Env) || k.inDir(".") != other.inDir("."))
 }

@@ -17,6 +17,8 @@ type Config struct {
 	Kernels []Kernel
 	// Timeout bounds one run of a test case.
 	Timeout time.Duration
+	// Ray is nil unless the file asks for a cluster.
+	Ray *Ray
 	// Ignored lists the keys that have no effect, and Warnings what may not do as its writer meant.
 	Ignored, Warnings []Remark
 }

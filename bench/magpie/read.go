@@ -2,6 +2,7 @@ package magpie
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -74,13 +75,14 @@ func (r *reader) section(f node.Field) error {
 	case "scheduler":
 		return f.Each(r.scheduler, "environment", "max_workers", "gpu_devices", "docker_image")
 	case "ray_config":
-		return r.ignoreSection(f, runsHere)
+		r.selectRay(f)
+		return f.Each(r.rayKey, append([]string{"cluster_address", "entrypoint_num_gpus", "env_vars"}, slices.Sorted(maps.Keys(UnusedRayKeys))...)...)
 	}
 	return nil
 }
 
 const (
-	runsHere    = "ako runs the commands on this machine, one at a time"
+	ownSchedule = "ako runs the commands in no container, and one at a time on a device"
 	noAccordo   = "ako does not compare the programs' buffers; a test case's exit status says whether it is right"
 	ownProfiler = "ako ranks by time alone, and sets up the device's profiler itself"
 )
@@ -112,11 +114,15 @@ func (r *reader) performance(f node.Field) error {
 
 func (r *reader) scheduler(f node.Field) error {
 	if f.Name == "environment" {
-		if environment, err := f.OneOf("local", "container", "ray"); err != nil || environment == "local" {
+		environment, err := f.OneOf("local", "container", "ray")
+		if environment == "ray" {
+			r.selectRay(f)
+		}
+		if err != nil || environment != "container" {
 			return err
 		}
 	}
-	r.ignore(f, runsHere)
+	r.ignore(f, ownSchedule)
 	return nil
 }
 
@@ -125,10 +131,6 @@ var ignoredSections = map[string][]string{
 	"ncu":             {"args", "metrics"},
 	"rocprof_compute": {"workload_dir", "roofline", "metric_blocks", "output_format", "profile_args", "analyze_args"},
 	"metrix":          {"profile", "metrics", "kernel_filter", "num_replays", "timeout_seconds", "extra_args"},
-	"ray_config": {
-		"cluster_address", "shared_storage_path", "entrypoint_num_gpus", "entrypoint_num_cpus", "multi_node", "total_num_gpus",
-		"num_nodes", "gpus_per_node", "pip_packages", "env_vars", "metadata", "install_magpie", "magpie_install_path",
-	},
 }
 
 // ignoreSection names each key of a section, or the section itself if it has none.

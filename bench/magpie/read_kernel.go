@@ -2,9 +2,7 @@ package magpie
 
 import (
 	"fmt"
-	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"ako/bench/magpie/node"
@@ -52,9 +50,6 @@ func (r *reader) kernelKey(kernel *Kernel, f node.Field) (err error) {
 	return err
 }
 
-// Magpie puts its value for one of these before the one that is already there.
-var searchPaths = []string{"PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "PYTHONPATH"}
-
 func environment(section node.Field) ([]string, error) {
 	fields, err := section.Variables()
 	var entries []string
@@ -62,9 +57,6 @@ func environment(section node.Field) ([]string, error) {
 		value, err := f.Text()
 		if err != nil {
 			return nil, err
-		}
-		if present := os.Getenv(f.Name); present != "" && slices.Contains(searchPaths, f.Name) {
-			value += ":" + present
 		}
 		entries = append(entries, f.Name+"="+value)
 	}

@@ -59,13 +59,16 @@ func TestKeysMeanWhatTheyDoToMagpie(t *testing.T) {
 		}
 		want := []Kernel{
 			{
-				ID: "010", Sources: []string{"a.cu"}, Dir: "/tools/build", Env: []string{"EMPTY=", "N=0", "PATH=/tools/bin:/bin"},
+				ID: "010", Sources: []string{"a.cu"}, Dir: "/tools/build", Env: []string{"EMPTY=", "N=0", "PATH=/tools/bin"},
 				Compile: [][]string{{"nvcc", "-O2", "-g", "-o", "a"}}, Test: [][]string{{"./a", "-O2 -g", "1.50", "$NOT_SET_HERE"}},
 			},
 			{ID: "kernel", Dir: ".", Test: [][]string{{"./setup"}, {"./b", "two words"}}},
 		}
 		for i := range config.Kernels {
 			config.Kernels[i].place, config.Kernels[i].dirPlace = "", ""
+		}
+		if k := config.Kernels[0]; k.carriers()[2] != carrierPrefix+"PATH=/tools/bin:/bin" || strings.Contains(k.script(k.Test), "/tools") {
+			t.Errorf("%s gets %q", k.script(k.Test), k.carriers())
 		}
 		if !reflect.DeepEqual(config.Kernels, want) || config.Timeout != 2500*time.Millisecond {
 			t.Errorf("got %+v", config)
@@ -75,7 +78,7 @@ func TestKeysMeanWhatTheyDoToMagpie(t *testing.T) {
 
 func TestKeysWithoutEffectAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		sample: "15 kernels.prof_command, 17 kernels.get_init_inputs_func, 21 performance.ncu.metrics, 23 scheduler.environment, 24 ray_config",
+		sample: "15 kernels.prof_command, 17 kernels.get_init_inputs_func, 21 performance.ncu.metrics",
 		"kernel:\n  source_files: [a.py]\n  env: {A: b}\n  compile_command: make": "3 kernel.env, 4 kernel.compile_command",
 	} {
 		if config, err := parse("k.yaml", []byte(content)); err != nil || ignoredKeys(config) != want {

@@ -86,7 +86,7 @@ func (s *sitting) runScript(ctx context.Context, c *contestant, script string, p
 		}
 	}
 	m, err := harness.Measure(ctx, harness.Request{
-		Dir: c.Dir, Harness: commands, Settings: s.Settings, Output: s.Output, Waiting: s.Progress, BenchChecks: true,
+		Dir: c.Dir, Env: c.carriers(), Harness: commands, Settings: s.Settings, Output: s.Output, Waiting: s.Progress, BenchChecks: true,
 		BuildTerm: harness.Term{Command: "compile_command"},
 		BenchTerm: harness.Term{Command: "testcase_command", Timeout: "performance.timeout_seconds"},
 	})

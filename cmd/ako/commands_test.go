@@ -31,6 +31,9 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"tuning":   tuning,
 	"tune":     tune,
 	"unroll":   unroll,
+	"cluster":  cluster,
+	"lose":     lose,
+	"await":    await,
 }
 
 // exits N PROGRAM ARG... runs a program that must end with status N.

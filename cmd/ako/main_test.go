@@ -93,6 +93,8 @@ func condition(name string) (bool, error) {
 	switch name {
 	case "torch":
 		return hasTorch()
+	case "ray":
+		return os.Getenv("AKO_RAY_PYTHON") != "", nil
 	case "mount":
 		return canMount(), nil
 	}

@@ -1,0 +1,153 @@
+"""Makes Ray's calls for ako, which decides everything: one JSON request a line in, one reply a line out.
+
+The end of the requests, however ako ends, gives back every seat.
+"""
+
+import base64
+import json
+import os
+import select
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+REQUESTS_FD, REPLIES_FD = 3, 4
+MAX_READ_BYTES = 4 << 20
+STOP_PATIENCE_S = 60
+
+
+class Seat:
+    """Lives on a node, holds a reservation there, and is a pipe to one ako."""
+
+    def __init__(self) -> None:
+        self.shell: subprocess.Popen[bytes] | None = None
+
+    def granted(self) -> None:
+        pass
+
+    def start(self, program: bytes, parcel: bytes, order: str, env: dict[str, str]) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="ako-job-"))
+        (self.folder / "parcel.tar.gz").write_bytes(parcel)
+        (self.folder / "ako").write_bytes(program)
+        (self.folder / "ako").chmod(0o700)
+        # Ray kills a dying worker's children outright. An orphan sees its input end instead, and cleans up.
+        self.shell = subprocess.Popen(
+            ["/bin/sh", "-c", 'exec 3<&0; "$0/ako" ray-job "$0" <&3 3<&- 2>&1 &', self.folder],
+            env={"AKO_PYTHON": sys.executable, **os.environ, **env},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        self.shell.wait()
+        assert self.shell.stdin
+        with suppress(BrokenPipeError):  # Its output says why it did not start.
+            self.shell.stdin.write(order.encode())
+            self.shell.stdin.flush()
+
+    def read(self) -> bytes | None:
+        """Returns what ako has written, which may be nothing yet, or None once it has ended."""
+        assert self.shell and self.shell.stdout
+        data = bytearray()
+        while len(data) < MAX_READ_BYTES and select.select([self.shell.stdout], [], [], 0.01 if data else 0.5)[0]:
+            piece = os.read(self.shell.stdout.fileno(), MAX_READ_BYTES)
+            if not piece:
+                return bytes(data) or None
+            data += piece
+        return bytes(data)
+
+    def stop(self) -> None:
+        if self.shell and self.shell.stdin:
+            with suppress(BrokenPipeError):
+                self.shell.stdin.close()
+            deadline = time.monotonic() + STOP_PATIENCE_S
+            while self.read() is not None and time.monotonic() < deadline:
+                pass
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class Driver:
+    def __init__(self) -> None:
+        self.seats: dict[str, Any] = {}
+        self.grants: dict[str, Any] = {}
+
+    def connect(self, address: str) -> None:
+        import ray
+
+        self.ray = ray
+        # Ray has its workers import from the current folder, where a user's file could hide a module.
+        os.chdir(Path(__file__).parent)
+        ray.init(address=address, log_to_driver=False, logging_level="error")
+        self.seat_class: Any = ray.remote(Seat)
+
+    def upload(self, program: str, parcel: str) -> None:
+        self.cargo = [self.ray.put(Path(path).read_bytes()) for path in (program, parcel)]
+
+    def nodes(self) -> list[dict[str, Any]]:
+        return [node for node in self.ray.nodes() if node["Alive"]]
+
+    def bid(self, seat: str, node: str, cpus: float, gpus: int) -> None:
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        there = NodeAffinitySchedulingStrategy(node, soft=False)
+        self.seats[seat] = self.seat_class.options(num_cpus=cpus, num_gpus=gpus, scheduling_strategy=there).remote()
+        self.grants[seat] = self.seats[seat].granted.remote()
+
+    def first(self, seats: list[str]) -> str:
+        """Returns a seat whose bid has been answered, or nothing after a second."""
+        grants = [self.grants[seat] for seat in seats]
+        ready, _ = self.ray.wait(grants, timeout=1)
+        return seats[grants.index(ready[0])] if ready else ""
+
+    def start(self, seat: str, order: str, env: dict[str, str]) -> None:
+        self.ray.get(self.seats[seat].start.remote(*self.cargo, order, env))
+
+    def read(self, seat: str) -> str | None:
+        data = self.ray.get(self.seats[seat].read.remote())
+        return None if data is None else base64.b64encode(data).decode()
+
+    def stop(self, seat: str) -> None:
+        self.ray.get(self.seats[seat].stop.remote(), timeout=2 * STOP_PATIENCE_S)
+
+    def drop(self, seat: str) -> None:
+        self.grants.pop(seat, None)
+        self.ray.kill(self.seats.pop(seat))
+
+    def leave(self) -> None:
+        for seat in list(self.seats):
+            with suppress(Exception):
+                self.drop(seat)
+        if hasattr(self, "cargo"):
+            self.ray.shutdown()
+
+
+def main() -> None:
+    driver, writing = Driver(), threading.Lock()
+
+    def answer(request: dict[str, Any]) -> None:
+        reply = {"id": request["id"]}
+        try:
+            reply["value"] = getattr(driver, request["call"])(**request["args"])
+        except BaseException as error:
+            reply["error"] = f"{type(error).__name__}: {getattr(error, 'cause', None) or error}"
+        with writing, suppress(BrokenPipeError), open(REPLIES_FD, "w", closefd=False) as replies:
+            print(json.dumps(reply), file=replies)
+
+    with open(REQUESTS_FD) as requests:
+        for line in requests:
+            threading.Thread(target=answer, args=[json.loads(line)], daemon=True).start()
+    shutil.rmtree(Path(__file__).parent, ignore_errors=True)
+    # A cluster that is gone never answers, and Ray ends the seats of a driver that has left in any case.
+    leaving = threading.Thread(target=driver.leave, daemon=True)
+    leaving.start()
+    leaving.join(5)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,156 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// node has the keys of ray.nodes().
+type node struct {
+	ID        string `json:"NodeID"`
+	Host      string `json:"NodeManagerHostname"`
+	Resources struct{ CPU, GPU float64 }
+}
+
+// String has the start of the ID, since one host may run several nodes.
+func (n node) String() string { return fmt.Sprintf("%s/%.6s", n.Host, n.ID) }
+
+// seat is a reservation on a node, granted or still asked for.
+type seat struct {
+	id   string
+	node node
+}
+
+var errNoOtherNode = errors.New("no other node can take the job")
+
+func (c *Cluster) nodes(ctx context.Context) (nodes []node, err error) {
+	return nodes, c.driver.call(ctx, "nodes", args{}, &nodes)
+}
+
+func mostGPUs(nodes []node) (most int) {
+	for _, n := range nodes {
+		most = max(most, int(n.Resources.GPU))
+	}
+	return most
+}
+
+// usable returns the nodes that could take a job if they were free.
+func (c *Cluster) usable(nodes []node) ([]node, error) {
+	need := c.options.GPUs
+	if most := mostGPUs(nodes); most < need {
+		return nil, fmt.Errorf("a job needs a node with %s, and the largest that is up has %d", gpus(need), most)
+	}
+	nodes = slices.DeleteFunc(nodes, func(n node) bool { return int(n.Resources.GPU) < need || need == 0 && n.Resources.CPU == 0 })
+	if len(nodes) == 0 {
+		return nil, errors.New("no node that is up offers a CPU to jobs")
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if nodes = slices.DeleteFunc(nodes, func(n node) bool { return c.leftOut[n.ID] }); len(nodes) == 0 {
+		return nil, errors.New("the only nodes still up have another device, or have failed to measure")
+	}
+	return nodes, nil
+}
+
+func gpus(count int) string {
+	if count == 1 {
+		return "1 GPU"
+	}
+	return fmt.Sprintf("%d GPUs", count)
+}
+
+func (c *Cluster) leaveOut(nodes ...node) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, n := range nodes {
+		c.leftOut[n.ID] = true
+	}
+}
+
+// reserve asks every usable node for a seat and takes the first, so that a node which others
+// keep busy holds nothing up. The other bids stand for as long as a job is waiting.
+func (c *Cluster) reserve(ctx context.Context, tried, refused []node) (seat, error) {
+	c.waiting.Add(1)
+	c.turn <- struct{}{}
+	defer func() {
+		if c.waiting.Add(-1) == 0 {
+			c.withdrawBut(ctx, nil)
+		}
+		<-c.turn
+	}()
+	for polls := 0; ctx.Err() == nil; polls++ {
+		nodes, err := c.choices(ctx, tried, refused)
+		if err != nil {
+			return seat{}, err
+		}
+		seats, err := c.bid(ctx, nodes)
+		if err != nil {
+			return seat{}, err
+		}
+		var first string
+		if err := c.driver.call(ctx, "first", args{"seats": seats}, &first); err != nil {
+			return seat{}, err
+		}
+		if i := slices.Index(seats, first); i >= 0 {
+			defer delete(c.bids, nodes[i].ID)
+			return c.bids[nodes[i].ID], nil
+		}
+		if polls == 1 {
+			c.progress("Waiting for a free node")
+		}
+	}
+	return seat{}, ctx.Err()
+}
+
+// choices are the usable nodes without those that refused the job, and if possible without those that lost it.
+func (c *Cluster) choices(ctx context.Context, tried, refused []node) ([]node, error) {
+	nodes, err := c.nodes(ctx)
+	if err == nil {
+		nodes, err = c.usable(nodes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.withdrawBut(ctx, nodes)
+	for _, avoided := range [][]node{tried, refused} {
+		if rest := slices.DeleteFunc(slices.Clone(nodes), func(n node) bool { return slices.Contains(avoided, n) }); len(rest) > 0 {
+			return rest, nil
+		}
+	}
+	return nil, errNoOtherNode
+}
+
+// bid returns the ID of a bid for each node.
+func (c *Cluster) bid(ctx context.Context, nodes []node) (seats []string, err error) {
+	for _, n := range nodes {
+		if _, asked := c.bids[n.ID]; !asked {
+			s, cpus := seat{rand.Text(), n}, 0.0
+			if c.options.GPUs == 0 {
+				cpus = n.Resources.CPU
+			}
+			if err := c.driver.call(ctx, "bid", args{"seat": s.id, "node": n.ID, "cpus": cpus, "gpus": c.options.GPUs}, nil); err != nil {
+				return nil, err
+			}
+			c.bids[n.ID] = s
+		}
+		seats = append(seats, c.bids[n.ID].id)
+	}
+	return seats, nil
+}
+
+func (c *Cluster) withdrawBut(ctx context.Context, kept []node) {
+	for id, s := range c.bids {
+		if !slices.Contains(kept, s.node) {
+			c.drop(ctx, s)
+			delete(c.bids, id)
+		}
+	}
+}
+
+// drop cannot fail for good: what is left ends with the driver.
+func (c *Cluster) drop(ctx context.Context, s seat) {
+	_ = c.driver.call(ctx, "drop", args{"seat": s.id}, nil)
+}

@@ -1,0 +1,74 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ako/bench/cluster"
+	"ako/bench/magpie"
+	"ako/iterate/plain"
+)
+
+const (
+	rayFlag, raySendFlag = "ray", "ray-send"
+	rayLocal             = "local"
+)
+
+// rayFlags say whether a command runs on a cluster. They beat what its file says.
+type rayFlags struct {
+	address  string
+	send     []string
+	fromFile magpie.Ray
+}
+
+func (r *rayFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&r.address, rayFlag, "", "run on the Ray cluster at this `address`: auto, HOST:6379 or ray://HOST:10001; local overrides a ray_config")
+	flags.StringArrayVar(&r.send, raySendFlag, nil, "a further `path` that the jobs on Ray need; may be repeated")
+}
+
+func (r *rayFlags) wanted() bool {
+	return r.address != rayLocal && cmp.Or(r.address, r.fromFile.Address) != ""
+}
+
+// options are for jobs that need files and, where the cluster has any, gpus.
+func (r *rayFlags) options(a *app, gpus int, files []string) cluster.Options {
+	for _, path := range r.send {
+		absolute, _ := filepath.Abs(path) // Without a current folder, sending fails and says so.
+		files = append(files, cmp.Or(absolute, path))
+	}
+	return cluster.Options{
+		Address: cmp.Or(r.address, r.fromFile.Address), Files: files, Env: r.fromFile.Env,
+		GPUs: max(gpus, r.fromFile.GPUs), OrCPU: r.fromFile.GPUs == 0,
+		Progress: a.progress.stage, Notice: func(text string) { a.say("ako: %s", text) },
+	}
+}
+
+func printClusterFacts(w io.Writer, report *cluster.Report) {
+	if report == nil {
+		return
+	}
+	printFact(w, "Cluster", plain.Line(fmt.Sprintf("%s; jobs: %d, nodes: %d, GPUs per job: %d",
+		report.Address, report.Jobs, len(report.Nodes), report.GPUsPerJob)))
+	for _, retry := range report.Retries {
+		printFact(w, "Retry", plain.Line(retry))
+	}
+}
+
+// newRayJobCommand is what the copy of ako on a node runs.
+func newRayJobCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:    "ray-job FOLDER",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, folder []string) error {
+			handlers := cluster.MeetingHandlers()
+			return cluster.Serve(command.Context(), folder[0], os.Stdin, a.stdout, handlers)
+		},
+	}
+}
