@@ -26,13 +26,12 @@ type dtype struct {
 }
 
 var (
-	bf16, fp32    = dtype{"bf16", 2}, dtype{"fp32", 4}
-	fp8, fp4      = dtype{"fp8", 1}, dtype{"fp4", 0.5}
-	boolean, long = dtype{"bool", 1}, dtype{"int64", 8}
+	bf16, fp32 = dtype{"bf16", 2}, dtype{"fp32", 4}
+	fp8, long  = dtype{"fp8", 1}, dtype{"int64", 8}
 
 	dtypes = map[string]dtype{
 		"c10::BFloat16": bf16, "c10::Half": {"fp16", 2}, "float": fp32, "double": {"fp64", 8},
-		"bool": boolean, "signed char": {"int8", 1}, "unsigned char": {"uint8", 1},
+		"bool": {"bool", 1}, "signed char": {"int8", 1}, "unsigned char": {"uint8", 1},
 		"short int": {"int16", 2}, "short": {"int16", 2}, "int": {"int32", 4}, "long int": long, "long": long,
 		"short unsigned int": {"uint16", 2}, "unsigned int": {"uint32", 4}, "long unsigned int": {"uint64", 8},
 		"c10::complex<float>": {"complex64", 8}, "c10::complex<double>": {"complex128", 16},

@@ -1,0 +1,128 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"ako/bench/trace/events"
+	"ako/bench/trace/roofline"
+)
+
+// Analyze reads a trace, or a folder with the traces of one run's ranks.
+func Analyze(ctx context.Context, path string, options Options) (*Report, error) {
+	if options.Gap != nil {
+		if err := options.Gap.Validate(); err != nil {
+			return nil, err
+		}
+	}
+	s, err := surveyPath(ctx, path, options)
+	if err != nil {
+		return nil, err
+	}
+	by, stagingNote, err := chooseStaging(s.files, options.Spans)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.tally(ctx, by)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.cells) == 0 {
+		return nil, fmt.Errorf("%s has neither GPU events nor operators; record it with torch.profiler and the activities CPU and CUDA", path)
+	}
+	r := s.report(t)
+	r.Notes = slices.DeleteFunc(slices.Concat(s.notes, r.remarks(s, t), []string{stagingNote}), func(note string) bool { return note == "" })
+	if options.Gap != nil {
+		r.Gap = options.Gap.analysis(s.processes, r.Operations)
+	}
+	return r, ctx.Err()
+}
+
+func (s *survey) tally(ctx context.Context, by staging) (*tally, error) {
+	c := newCatalog()
+	t := &tally{byKey: map[cellKey]*cell{}, byStage: map[string]*stageTally{}, graphs: &graphs{catalog: c, answers: map[replayKey][]origin{}}}
+	if s.options.Captures != "" || slices.ContainsFunc(s.files, func(f *events.File) bool { return hasCall(f, isGraphLaunch) }) {
+		if err := s.readCaptures(ctx, t.graphs); err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range s.files {
+		h := newHost(file, c)
+		t.graphs.addCaptures(h, 0)
+		t.addFile(h, by)
+	}
+	return t, nil
+}
+
+// readCaptures fails only on captures that the user named; the trace can be read without them.
+func (s *survey) readCaptures(ctx context.Context, into *graphs) error {
+	paths, err := captureFiles(s.options.Captures, s.files[0].Path, s.chosen.rank)
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		switch file, err := s.options.read(ctx, path); {
+		case err == nil:
+			into.addCaptures(newHost(file, into.catalog), captureBatch(path))
+		case s.options.Captures != "" || ctx.Err() != nil:
+			return err
+		default:
+			s.notes = append(s.notes, fmt.Sprintf("A capture trace was left out: %v.", err))
+		}
+	}
+	if s.options.Captures != "" && len(into.all) == 0 {
+		return fmt.Errorf("%s records no graph being captured; name the traces that the engine wrote while it started", s.options.Captures)
+	}
+	return nil
+}
+
+func (s *survey) report(t *tally) *Report {
+	r := &Report{Files: s.chosen.paths, Rank: s.chosen.rank, Clock: ClockCPU, Stages: []Stage{}}
+	if s.chosen.onGPU {
+		r.Clock, r.Device = ClockGPU, deviceName(s.files[0])
+		r.Peaks = roofline.PeaksOf(r.Device)
+	}
+	r.Peaks = cmp.Or(s.options.Peaks, r.Peaks)
+	r.Breakdown = newBreakdown(t.cells, s.chosen.meters.timeline(), r.Peaks)
+	for _, cells := range grouped(t.cells, func(c *cell) string { return c.stage }) {
+		name := cells[0].stage
+		b := newBreakdown(cells, t.stage(name).meters.timeline(), r.Peaks)
+		if name != "" {
+			r.Stages = append(r.Stages, Stage{name, t.stage(name).steps, b})
+		} else if len(cells) < len(t.cells) {
+			r.Outside = &b
+		}
+	}
+	slices.SortStableFunc(r.Stages, func(a, b Stage) int { return cmp.Compare(b.BusyUS(), a.BusyUS()) })
+	for _, p := range s.processes {
+		r.Ranks = append(r.Ranks, Rank{p.rank, p.paths, p.kernels.asTotal(), p.meters.timeline()})
+	}
+	return r
+}
+
+// BusyUS is the time that speedups are of: the GPU's busy time, or without a GPU that of the operators.
+func (b Breakdown) BusyUS() (us float64) {
+	if b.Timeline != nil {
+		return b.Timeline.BusyUS
+	}
+	for _, op := range b.Ops {
+		us += op.TotalUS
+	}
+	return us
+}
+
+// deviceName names the GPU of the first event. Some versions of ROCm record no name.
+func deviceName(file *events.File) string {
+	if len(file.Devices) == 0 {
+		return ""
+	}
+	gpu := file.Threads[file.GPU[0].Thread].Process
+	d := file.Devices[max(0, slices.IndexFunc(file.Devices, func(d events.Device) bool { return fmt.Sprint(d.ID) == gpu }))]
+	if d.Name == "" && d.ComputeMajor == 9 && d.ComputeMinor == 4 && d.Processors == 304 {
+		const gib = 1 << 30
+		return map[int64]string{192: "AMD Instinct MI300X", 256: "AMD Instinct MI325X"}[(d.MemoryBytes+gib/2)/gib]
+	}
+	return d.Name
+}

@@ -1,0 +1,80 @@
+package roofline
+
+// Sums are over a step's requests: of query lengths, KV lengths, squares of query lengths, and products of the two.
+type Sums struct{ Q, K, QQ, QK float64 }
+
+// Sequences are the sums of a step's two kinds of request.
+type Sequences struct{ Context, Generation Sums }
+
+// heads is the form of an attention layer.
+type heads struct {
+	query, kv, qkSize, vSize float64
+	queryType, kvType        dtype
+}
+
+// work counts context as causal: a query sees half of its own block.
+func (h heads) work(s Sequences) Work {
+	size := h.qkSize + h.vSize
+	return Work{
+		Flops: h.query * size * (2*s.Context.QK - s.Context.QQ + 2*s.Generation.QK),
+		Bytes: size * (h.query*(s.Context.Q+s.Generation.Q)*h.queryType.bytes + h.kv*(s.Context.K+s.Generation.K)*h.kvType.bytes),
+		Spec:  "matrix_" + h.queryType.name,
+		Params: []Param{
+			{"H_Q", int64(h.query)}, {"H_KV", int64(h.kv)}, {"d_h_qk", int64(h.qkSize)}, {"d_h_v", int64(h.vSize)}, {"dtype_Q", h.queryType.name},
+		},
+	}
+}
+
+// layout gives the dimensions of a 4-D tensor that hold heads and tokens.
+type layout struct{ heads, tokens int }
+
+var headsFirst, tokensFirst = layout{1, 2}, layout{2, 1}
+
+// denseAttention models attention whose first arguments are query, key and value, given the place of is_causal.
+func denseAttention(l layout, causalAt int) func(arguments) *Work {
+	return func(args arguments) *Work {
+		q, k, v, causal := args.at(0), args.at(1), args.at(2), args.value(causalAt)
+		if q.rank() != 4 || k.rank() != 4 || v.rank() != 4 || causal != "True" && causal != "False" {
+			return nil
+		}
+		batch, queries, keys := q.dim(0), q.dim(l.tokens), k.dim(l.tokens)
+		sums := Sums{Q: batch * queries, K: batch * keys, QK: batch * queries * keys}
+		if causal == "True" {
+			corner := min(queries, keys)
+			sums.QQ = batch * corner * corner
+			// PyTorch aligns the mask with the first key, and FlashAttention with the last.
+			if l == headsFirst {
+				sums.QK = batch * queries * corner
+			} else {
+				sums.QK = batch * corner * keys
+			}
+		}
+		w := heads{q.dim(l.heads), k.dim(l.heads), q.dim(3), v.dim(3), q.dtype, k.dtype}.work(Sequences{Context: sums})
+		w.Params = append([]Param{{"B", int64(batch)}, {"N_Q", int64(queries)}, {"N_KV", int64(keys)}, {"causal", causal == "True"}}, w.Params...)
+		return &w
+	}
+}
+
+// pagedHeads reads an engine's attention, whose first tensors are the query, as tokens × heads × size,
+// and the key and the value or their caches, which end in heads × size.
+func pagedHeads(args arguments) *heads {
+	q, k, v := args.at(0), args.at(1), args.at(2)
+	if q.rank() != 3 || k.rank() < 3 || v.rank() != k.rank() || q.dim(-1) != k.dim(-1) ||
+		k.dim(-2) != v.dim(-2) || k.dim(-2) < 1 || int64(q.dim(1))%int64(k.dim(-2)) != 0 {
+		return nil
+	}
+	h := heads{q.dim(1), k.dim(-2), q.dim(2), v.dim(-1), q.dtype, k.dtype}
+	if q.bytes < k.bytes {
+		h.kvType = q.dtype // A query is quantized only to meet a quantized cache.
+	}
+	return &h
+}
+
+// cacheWrite reads a step's keys and values and writes them to their caches.
+func cacheWrite(args arguments) *Work {
+	k, v, cache := args.at(0), args.at(1), args.at(2)
+	if k.rank() < 2 || v.rank() < 2 || !cache.present() {
+		return nil
+	}
+	return vector(k, 0, k.size()+v.size()+(k.elements()+v.elements())*cache.bytes)
+}

@@ -1,0 +1,116 @@
+package roofline
+
+import (
+	"slices"
+	"strings"
+)
+
+// vector is work on the ordinary units, described by its main tensor.
+func vector(main tensor, flops, bytes float64) *Work {
+	return &Work{flops, bytes, "vector_" + main.name, []Param{{"shape", main.dims}, {"dtype", main.name}}}
+}
+
+// elementwiseInputs returns the result that the inputs broadcast to, and their bytes.
+func elementwiseInputs(args arguments) (result tensor, bytes float64) {
+	inputs := args.tensors()
+	if len(inputs) == 0 {
+		inputs = []tensor{args.at(0)}
+	}
+	for _, t := range inputs {
+		result.dims, bytes = broadcast(result.dims, t.dims), bytes+t.size()
+		if t.isFloat() && !result.isFloat() || t.isFloat() == result.isFloat() && t.bytes > result.bytes {
+			result.dtype = t.dtype
+		}
+	}
+	if strings.HasSuffix(args.Name, "_") {
+		result.dtype = args.at(0).dtype
+	}
+	return result, bytes
+}
+
+// pointwise counts one flop for each result, whatever the function.
+func pointwise(args arguments) *Work {
+	result, bytes := elementwiseInputs(args)
+	return vector(result, result.elements(), bytes+result.size())
+}
+
+func comparing(args arguments) *Work {
+	result, bytes := elementwiseInputs(args)
+	if !result.present() {
+		return nil
+	}
+	return vector(result, result.elements(), bytes+result.elements())
+}
+
+func copying(args arguments) *Work {
+	to, from := args.at(0), args.at(1)
+	return vector(to, to.elements(), to.size()+from.size())
+}
+
+func filling(args arguments) *Work { return vector(args.at(0), 0, args.at(0).size()) }
+
+// reduction takes the dimensions from the second argument; none means all.
+func reduction(args arguments) *Work {
+	x, axes := args.at(0), args.integers(1)
+	if x.rank() == 0 || args.at(1).present() {
+		return nil
+	}
+	result := tensor{dtype: x.dtype}
+	if strings.Contains(args.Name, "arg") {
+		result.dtype = long
+	}
+	for i, n := range x.dims {
+		if len(axes) > 0 && !slices.Contains(axes, int64(i)) && !slices.Contains(axes, int64(i-x.rank())) {
+			result.dims = append(result.dims, n)
+		}
+	}
+	return vector(x, x.elements(), x.size()+result.size())
+}
+
+func scan(args arguments) *Work {
+	x := args.at(0)
+	return vector(x, x.elements(), 2*x.size())
+}
+
+// gatedActivation halves its wider tensor, which may come before the output or after it.
+func gatedActivation(args arguments) *Work {
+	tensors := args.tensors()
+	if len(tensors) == 0 {
+		return nil
+	}
+	x := slices.MaxFunc(tensors, func(a, b tensor) int { return int(a.elements() - b.elements()) })
+	return vector(x, 5*x.elements()/2, 1.5*x.size())
+}
+
+// rotary turns a query and a key in place, at three flops an element. Its first argument is the positions.
+func rotary(args arguments) *Work {
+	q, k := args.at(1), args.at(2)
+	if args.at(0).isFloat() || !q.isFloat() {
+		return nil
+	}
+	elements := q.elements()
+	if k.present() {
+		elements += k.elements()
+	}
+	return vector(q, 3*elements, 2*elements*q.bytes)
+}
+
+// inductor models a generated kernel, whose scalar arguments are the extents of its loops.
+// A tensor larger than those is gathered from, and how much of it is read is not known.
+func inductor(args arguments) *Work {
+	tensors, iterations := args.tensors(), 1.0
+	for i := range args.Concrete {
+		iterations *= product(args.integers(i))
+	}
+	var largest tensor
+	bytes := 0.0
+	for _, t := range tensors {
+		if bytes += t.size(); t.size() > largest.size() {
+			largest = t
+		}
+		if t.elements() > iterations {
+			return nil
+		}
+	}
+	return vector(largest, largest.elements(), bytes)
+}

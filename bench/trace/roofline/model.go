@@ -1,0 +1,128 @@
+package roofline
+
+import (
+	"regexp"
+	"strings"
+)
+
+// The categories of operators, under TraceLens's names.
+const (
+	GEMM            = "GEMM"
+	DenseAttention  = "SDPA_fwd"
+	EngineAttention = "InferenceAttention"
+	Norm            = "NORM_fwd"
+	RMSNorm         = "RMSNorm"
+	Rotary          = "RoPE_fwd"
+	Elementwise     = "elementwise"
+	Reduce          = "reduce"
+	Inductor        = "triton"
+	Other           = "other"
+)
+
+// Model is what is known of one call.
+type Model struct {
+	Category string
+	work     *Work
+	// paged is attention whose work depends on the step.
+	paged *heads
+}
+
+// Known reports whether the arguments gave a model. One of an engine's attention also needs the step's sums.
+func (m Model) Known() bool { return m.work != nil || m.paged != nil }
+
+// Work returns the work of the call in a step with those sums, which may be nil.
+func (m Model) Work(step *Sequences) (Work, bool) {
+	switch {
+	case m.work != nil:
+		return *m.work, true
+	case m.paged != nil && step != nil:
+		return m.paged.work(*step), true
+	}
+	return Work{}, false
+}
+
+// rule matches an operator's name. Engines add and rename operators all the time, so
+// theirs match by a word, and a count is given only if the arguments have the expected form.
+type rule struct {
+	name     *regexp.Regexp
+	category string
+	count    func(arguments) *Work
+}
+
+func aten(names string) *regexp.Regexp {
+	return regexp.MustCompile(`^aten::(` + strings.Join(strings.Fields(names), "|") + `)_?$`)
+}
+
+// engine matches a part of a name in a library's namespace.
+func engine(part string) *regexp.Regexp { return regexp.MustCompile(`^\w+::\w*(` + part + `)`) }
+
+var atenRules = []rule{
+	{aten("mm bmm matmul _int_mm"), GEMM, matmul(0, 1, -1)},
+	{aten("addmm baddbmm _addmm_activation"), GEMM, matmul(1, 2, 0)},
+	{aten("_scaled_mm"), GEMM, matmul(0, 1, 4)},
+	{aten("linear"), GEMM, linear},
+	{aten("scaled_dot_product_attention"), DenseAttention, denseAttention(headsFirst, 5)},
+	{aten("_scaled_dot_product_flash_attention(_for_cpu)?"), DenseAttention, denseAttention(headsFirst, 4)},
+	{aten("_scaled_dot_product_(efficient|cudnn)_attention"), DenseAttention, denseAttention(headsFirst, 6)},
+	{aten("_cudnn_attention_forward"), DenseAttention, denseAttention(headsFirst, 10)},
+	{aten("_flash_attention_forward"), DenseAttention, denseAttention(tokensFirst, 8)},
+	{aten("(native_)?layer_norm"), Norm, layerNorm},
+	{aten("(native_)?group_norm (native_|cudnn_|miopen_)?batch_norm"), Norm, channelNorm},
+	{aten("(_fused_)?rms_norm"), RMSNorm, atenRMSNorm},
+	{aten("_softmax _log_softmax"), Norm, softmax},
+	{aten("copy"), Elementwise, copying},
+	{aten("fill zero"), Elementwise, filling},
+	{aten("eq ne lt le gt ge isnan isinf logical_(and|or|not|xor)"), Elementwise, comparing},
+	{aten(`add sub rsub mul div pow neg abs exp exp2 log log1p sqrt rsqrt reciprocal sin cos tanh erf sigmoid silu gelu
+		leaky_relu threshold softplus clamp clamp_min clamp_max maximum minimum remainder floor ceil round where masked_fill
+		addcmul addcdiv lerp bitwise_(and|or|not|xor) (sigmoid|tanh|silu|gelu|threshold)_backward`), Elementwise, pointwise},
+	{aten("sum mean amax amin max min argmax argmin all any"), Reduce, reduction},
+	{aten("cumsum cumprod"), Reduce, scan},
+}
+
+var engineRules = []rule{
+	{regexp.MustCompile(`^triton_(poi|red|per)_`), Inductor, inductor},
+	// These do more than their arguments show, or wrap the operator that does the work.
+	{engine(`moe|grouped|backward|bwd|mla|reduce`), Other, nil},
+	{regexp.MustCompile(`^sglang_profiler::`), Other, nil},
+	{engine(`gemm|scaled_mm|wvSplitK|LLMM1`), GEMM, engineGEMM},
+	{engine(`flash_attn_forward|mha_fwd|fmha_v3_fwd`), DenseAttention, denseAttention(tokensFirst, 5)},
+	{engine(`unified_attention|batch_prefill|varlen_f|paged_attention`), EngineAttention, nil},
+	{regexp.MustCompile(`^(_vllm_fa\d_C|sgl_kernel)::fwd$`), EngineAttention, nil},
+	{engine(`store_cache|reshape_and_cache`), EngineAttention, cacheWrite},
+	{engine(`rms_?norm`), RMSNorm, engineRMSNorm},
+	{engine(`rotary_embedding`), Rotary, rotary},
+	{engine(`_and_mul$|mul_and_silu$`), Elementwise, gatedActivation},
+}
+
+// ModelOf reads a call.
+func ModelOf(call Call) Model {
+	rules := engineRules
+	if strings.HasPrefix(call.Name, "aten::") {
+		rules = atenRules
+	}
+	for _, r := range rules {
+		if !r.name.MatchString(call.Name) {
+			continue
+		}
+		m := Model{Category: r.category}
+		if r.count != nil {
+			m.work = r.count(parseArguments(call))
+		} else if r.category == EngineAttention {
+			m.paged = pagedHeads(parseArguments(call))
+		}
+		if m.work != nil && !(m.work.Bytes > 0 && m.work.Flops+m.work.Bytes < implausible) {
+			m.work = nil
+		}
+		return m
+	}
+	return Model{Category: Other}
+}
+
+// implausible is more work than any call does, and keeps sums finite.
+const implausible = 1e24
+
+// Dispatches reports whether an operator only picks another one, which then says more.
+func Dispatches(name string) bool {
+	return name == "aten::linear" || name == "aten::matmul" || name == "aten::scaled_dot_product_attention"
+}
