@@ -19,9 +19,10 @@ const (
 	// background process that keeps the output open.
 	drainTime = 500 * time.Millisecond
 
-	sweepScript = `for f in $(grep -lsxzF -e "$1" /proc/[0-9]*/environ); do f=${f%/*}; kill -9 "${f##*/}"; done`
+	// SweepScript kills every process that has the entry $1 in its environment.
+	SweepScript = `for f in $(grep -lsxzF -e "$1" /proc/[0-9]*/environ); do f=${f%/*}; kill -9 "${f##*/}"; done`
 	// watchScript waits on a pipe that only ako holds, and so outlives it by a moment.
-	watchScript = `trap '' HUP INT QUIT TERM; read -r _; ` + sweepScript + `; kill -9 0`
+	watchScript = `trap '' HUP INT QUIT TERM; read -r _; ` + SweepScript + `; kill -9 0`
 )
 
 // shell runs the harness's commands.
@@ -96,7 +97,7 @@ func startGroup(ctx context.Context, mark string) (*group, error) {
 	ctx = context.WithoutCancel(ctx)
 	g := &group{
 		leader: exec.CommandContext(ctx, "/bin/sh", "-c", watchScript, "ako-watch", mark),
-		sweep:  exec.CommandContext(ctx, "/bin/sh", "-c", sweepScript, "ako-sweep", mark),
+		sweep:  exec.CommandContext(ctx, "/bin/sh", "-c", SweepScript, "ako-sweep", mark),
 	}
 	g.leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	_, err := g.leader.StdinPipe() // closed by Wait
