@@ -71,6 +71,7 @@ var commands = []func(*app) *cobra.Command{
 	newBenchCommand,
 	newCompareCommand,
 	newProfileCommand,
+	newServingCommand,
 	newDebugCommand,
 	newRunCommand,
 	newSkillCommand,

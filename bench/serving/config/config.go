@@ -10,6 +10,7 @@ import (
 
 	"ako/bench/magpie/node"
 	"ako/bench/serving/load"
+	"ako/bench/trace"
 )
 
 // The values of RunMode.
@@ -38,20 +39,22 @@ type Config struct {
 	// Workload has no Prompts unless NUM_PROMPTS gives them.
 	Workload load.Workload
 
-	// Profile asks for a second run under PyTorch's profiler, and Roofline and Gaps for analyses of its trace.
-	Profile, Roofline bool
-	Gaps              GapAnalysis
-	GPUs              GPUSelection
-	Ray               RayConfig
+	// Profile asks for a second run under PyTorch's profiler, and Roofline and RankKernels for analyses of its trace.
+	Profile, Roofline, RankKernels bool
+	GapSettings                    trace.GapSettings
+	GPUs                           GPUSelection
+	Ray                            RayConfig
 
 	// Remarks name the keys that have no effect, or look misspelt.
 	Remarks []node.Remark
 }
 
-// GapAnalysis is the section gap_analysis.
-type GapAnalysis struct {
-	Enabled bool
-	TopK    int
+// Gaps returns the settings of the gap analysis, or nil if none is asked for.
+func (c Config) Gaps() *trace.GapSettings {
+	if !c.RankKernels {
+		return nil
+	}
+	return &c.GapSettings
 }
 
 // GPUSelection is the section gpu_selection.
@@ -78,7 +81,7 @@ func Default() Config {
 		Framework: "sglang", RunMode: Docker, Timeout: time.Hour, ReadyTimeout: 2700 * time.Second,
 		Envs: map[string]string{}, TP: 1, Port: 8888,
 		Workload: load.Workload{Concurrency: 32, Rate: math.Inf(1), Burstiness: 1, InputLen: 1024, OutputLen: 512, RangeRatio: 1},
-		Profile:  true, Gaps: GapAnalysis{TopK: 20}, GPUs: GPUSelection{Auto: true}, Ray: RayConfig{ClusterAddress: "auto"},
+		Profile:  true, GapSettings: trace.DefaultGapSettings(), GPUs: GPUSelection{Auto: true}, Ray: RayConfig{ClusterAddress: "auto"},
 	}
 }
 

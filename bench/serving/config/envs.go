@@ -22,11 +22,11 @@ func (r *reader) knownEnvs() keys {
 		"ISL":                whole(&r.Workload.InputLen, 1, load.MaxLength),
 		"OSL":                whole(&r.Workload.OutputLen, 1, load.MaxLength),
 		"NUM_PROMPTS":        whole(&r.Workload.Prompts, 1, load.MaxPrompts),
-		"RANDOM_RANGE_RATIO": share(&r.Workload.RangeRatio),
+		"RANDOM_RANGE_RATIO": number(&r.Workload.RangeRatio, 1),
 		"BENCHMARK_BASE_URL": text(&r.BaseURL),
 		"RUN_EVAL":           r.ignored("ako runs no accuracy test", "false", "0"),
 		"ENABLE_PROFILE":     r.ignored("profiler.torch_profiler.enabled decides whether there is a profiled run"),
-	}.with(share(&r.GPUMemory), "GPU_MEM_UTIL", "GPU_MEMORY_UTILIZATION").
+	}.with(number(&r.GPUMemory, 1), "GPU_MEM_UTIL", "GPU_MEMORY_UTILIZATION").
 		with(r.extraArguments, "EXTRA_VLLM_ARGS", "EXTRA_SGLANG_ARGS", "EXTRA_ATOM_ARGS")
 }
 

@@ -46,6 +46,9 @@ func parse(name string, content []byte) (Config, error) {
 	if r.Model == "" && r.BaseURL == "" {
 		return Config{}, fmt.Errorf("%s names no model; give `model:` under `benchmark:`", name)
 	}
+	if err := r.GapSettings.Validate(); err != nil {
+		return Config{}, fmt.Errorf("%s: gap_analysis: %w", name, err)
+	}
 	if len(r.Envs) == 0 {
 		r.Workload.RangeRatio = 0.5
 	}
@@ -116,12 +119,12 @@ func whole(target *int, least, most int) setter {
 	})
 }
 
-func share(target *float64) setter {
+func number(target *float64, most float64) setter {
 	return into(target, func(f node.Field) (float64, error) {
 		value, err := f.Text()
 		number, wrong := strconv.ParseFloat(strings.TrimSpace(value), 64)
-		if err == nil && (wrong != nil || !(number >= 0 && number <= 1)) {
-			err = f.Errorf("is %q; give a number from 0 to 1, such as 0.8", value)
+		if err == nil && (wrong != nil || !(number >= 0 && number <= most)) {
+			err = f.Errorf("is %q; give a number from 0 to %.0f, with a point for decimals", value, most)
 		}
 		return number, err
 	})

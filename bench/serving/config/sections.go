@@ -7,7 +7,6 @@ const (
 
 	ownClient   = "ako starts the server and sends the load itself; put the server's flags in EXTRA_VLLM_ARGS, EXTRA_SGLANG_ARGS or EXTRA_ATOM_ARGS"
 	ownAnalysis = "ako analyses the trace itself, and writes every stage as CSV"
-	wholeTrace  = "ako ranks every kernel of the whole trace"
 	oneNode     = "a server runs on one node"
 )
 
@@ -51,16 +50,18 @@ func (r *reader) profiler() keys {
 }
 
 func (r *reader) gapAnalysis() keys {
-	const most = 1_000_000
+	const most = 1_000_000_000
+	gaps := &r.GapSettings
 	return keys{
-		"enabled":           flag(&r.Gaps.Enabled),
-		"top_k":             whole(&r.Gaps.TopK, 1, most),
-		"trace_end_pct":     r.ignored(wholeTrace, "100", "100.0"),
-		"categories":        r.ignored(wholeTrace, "kernel,gpu"),
-		"ignore_categories": r.ignored(wholeTrace, "gpu_user_annotation,user_annotation", "gpu_user_annotation"),
-	}.with(r.ignored(wholeTrace, "0", "0.0"), "trace_start_pct", "min_duration_us").
-		with(r.ignored("`ako trace` finds the sources, in checkouts that you name", "false"),
-			"find_kernel_sources", "kernel_source_repos", "auto_clone_repos", "repos_base_dir")
+		"enabled":           flag(&r.RankKernels),
+		"top_k":             whole(&gaps.TopK, 1, most),
+		"trace_start_pct":   number(&gaps.StartPct, 100),
+		"trace_end_pct":     number(&gaps.EndPct, 100),
+		"min_duration_us":   number(&gaps.MinDurationUS, most),
+		"categories":        into(&gaps.Categories, node.Field.Texts),
+		"ignore_categories": into(&gaps.IgnoreCategories, node.Field.Texts),
+	}.with(r.ignored("`ako trace` finds the sources, in checkouts that you name", "false"),
+		"find_kernel_sources", "kernel_source_repos", "auto_clone_repos", "repos_base_dir")
 }
 
 func (r *reader) gpuSelection() keys {

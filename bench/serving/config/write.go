@@ -37,10 +37,14 @@ func (c Config) YAML(secrets secret.Set) ([]byte, error) {
 	if c.GPUs.Count > 0 {
 		selection["count"] = c.GPUs.Count
 	}
+	gaps := c.GapSettings
 	benchmark := section{
 		"run_mode": c.RunMode, "envs": envs, "gpu_selection": selection,
-		"profiler":         section{"torch_profiler": section{"enabled": c.Profile}, "tracelens": section{"enabled": c.Roofline}},
-		"gap_analysis":     section{"enabled": c.Gaps.Enabled, "top_k": c.Gaps.TopK},
+		"profiler": section{"torch_profiler": section{"enabled": c.Profile}, "tracelens": section{"enabled": c.Roofline}},
+		"gap_analysis": section{
+			"enabled": c.RankKernels, "top_k": gaps.TopK, "trace_start_pct": gaps.StartPct, "trace_end_pct": gaps.EndPct,
+			"min_duration_us": gaps.MinDurationUS, "categories": gaps.Categories, "ignore_categories": gaps.IgnoreCategories,
+		},
 		"server_lifecycle": section{"server_ready_timeout_s": c.ReadyTimeout.Seconds()},
 	}
 	if c.Timeout > 0 {

@@ -1,0 +1,66 @@
+package serving
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"ako/bench/serving/load"
+	"ako/bench/trace"
+)
+
+// Profile is what the profiled run showed. None of its times is a latency.
+type Profile struct {
+	TraceDir string   `json:"trace_dir"`
+	Kernels  []Kernel `json:"kernel_summary"`
+
+	gaps  *trace.GapAnalysis
+	files []string
+}
+
+// Kernel is a row of Magpie's kernel_summary.
+type Kernel struct {
+	Name    string  `json:"name"`
+	TimeMS  float64 `json:"time_ms"`
+	Percent float64 `json:"percent"`
+	Calls   int     `json:"calls"`
+}
+
+const summaryKernels, bottlenecks = 50, 5
+
+func (b *benchmark) analyse(ctx context.Context, _ load.Workload) error {
+	report, err := trace.Analyze(ctx, b.Profile.TraceDir, trace.Options{Gap: b.Config.Gaps(), Progress: b.Progress})
+	if err != nil {
+		return err
+	}
+	for _, k := range report.Kernels[:min(len(report.Kernels), summaryKernels)] {
+		b.Profile.Kernels = append(b.Profile.Kernels, Kernel{k.Name, k.TotalUS / 1000, k.SharePct, k.Calls})
+	}
+	b.Profile.gaps = report.Gap
+	return nil
+}
+
+func (p *Profile) hottest() []Kernel { return p.Kernels[:min(len(p.Kernels), bottlenecks)] }
+
+// addTo fills the keys of Magpie's report that come from a trace. p may be nil.
+func (p *Profile) addTo(report map[string]any) {
+	if p == nil {
+		p = &Profile{Kernels: []Kernel{}}
+	}
+	names := []string{}
+	for _, kernel := range p.hottest() {
+		names = append(names, kernel.Name)
+	}
+	report["kernel_summary"], report["top_bottlenecks"] = p.Kernels, names
+	report["gap_analysis"], report["tracelens_analysis"] = p.gaps, nil
+	if len(p.files) > 0 {
+		report["tracelens_analysis"] = map[string]any{"output_files": p.files}
+	}
+}
+
+func (p *Profile) writeText(w io.Writer) {
+	fmt.Fprintf(w, "\nThe profiled run; `ako trace %s` says more\n", quote(p.TraceDir))
+	for _, kernel := range p.hottest() {
+		fmt.Fprintf(w, "  %5.1f%%  %.90s\n", kernel.Percent, kernel.Name)
+	}
+}

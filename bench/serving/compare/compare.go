@@ -1,0 +1,152 @@
+// Package compare sets two serving results side by side. Its unit is the run: requests of one
+// run share batches, so their scatter says nothing of how far a second run would land. One
+// run a side therefore gives a ratio and no verdict.
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ako/bench/serving/load"
+	"ako/bench/spec"
+	"ako/bench/stats"
+)
+
+// confirmingRuns is the fewest runs a side with which a rank test can reach stats.FalseGainRate.
+const confirmingRuns = 7
+
+// usualKeys are compared unless others are named.
+var usualKeys = []string{
+	"output_throughput", "request_goodput", "median_ttft_ms", "p99_ttft_ms", "median_tpot_ms", "p99_itl_ms", "mean_e2el_ms",
+}
+
+// Comparison holds each workload that both sides have.
+type Comparison struct {
+	Workloads []Workload `json:"workloads"`
+	Warnings  []string   `json:"warnings"`
+}
+
+// Workload is the changes under one load.
+type Workload struct {
+	Name    string   `json:"name"`
+	OldRuns int      `json:"old_runs"`
+	NewRuns int      `json:"new_runs"`
+	Figures []Figure `json:"figures"`
+}
+
+// Figure compares the medians of one figure over each side's runs.
+type Figure struct {
+	Name string  `json:"name"`
+	Old  float64 `json:"old"`
+	New  float64 `json:"new"`
+	// Ratio is above 1 where the new side is better, and Interval is its 95% interval.
+	Ratio    float64         `json:"ratio"`
+	Interval *stats.Interval `json:"interval"`
+	// Outcome is nil where the runs allow no verdict.
+	Outcome   *stats.Outcome `json:"outcome"`
+	Confirmed bool           `json:"confirmed"`
+}
+
+// Results compares the results in two files or folders, by the figures that keys names or else the usual ones.
+func Results(oldPath, newPath string, keys []string) (Comparison, error) {
+	oldRuns, err := read(oldPath)
+	if err != nil {
+		return Comparison{}, err
+	}
+	newRuns, err := read(newPath)
+	if err != nil {
+		return Comparison{}, err
+	}
+	if len(keys) == 0 {
+		keys = usualKeys
+	}
+	c := Comparison{Warnings: []string{}}
+	olds := byWorkload(oldRuns)
+	for _, after := range byWorkload(newRuns) {
+		i := matching(olds, after[0])
+		if i < 0 {
+			c.warn("only %s has %s", newPath, describe(after[0]))
+			continue
+		}
+		if err := c.add(olds[i], after, keys); err != nil {
+			return Comparison{}, err
+		}
+		olds = slices.Delete(olds, i, i+1)
+	}
+	for _, before := range olds {
+		c.warn("only %s has %s", oldPath, describe(before[0]))
+	}
+	if len(c.Workloads) == 0 {
+		return Comparison{}, fmt.Errorf("the two results are of different workloads: %s; measure both with the same one",
+			strings.Join(differences(oldRuns[0], newRuns[0]), ", "))
+	}
+	return c, nil
+}
+
+func (c *Comparison) add(before, after []run, keys []string) error {
+	all := slices.Concat(before, after)
+	judged := c.vet(all, min(len(before), len(after)))
+	w := Workload{Name: describe(after[0]), OldRuns: len(before), NewRuns: len(after)}
+	for _, key := range keys {
+		if slices.ContainsFunc(all, func(r run) bool { _, known := r.number(key); return !known }) {
+			continue
+		}
+		old, fresh := samples(before, key), samples(after, key)
+		f := Figure{Name: key, Old: stats.SummarizeRuns(old).Center, New: stats.SummarizeRuns(fresh).Center}
+		if load.Throughputs[key] != "" {
+			// Higher is better, so the sides change places.
+			old, fresh = fresh, old
+		}
+		change := stats.Unpaired{Stored: [][]float64{old}, Candidate: [][]float64{fresh}, MinEffect: spec.Defaults().Timing.MinEffect}.Compare()
+		if f.Ratio, f.Interval = change.Ratio, change.Interval; judged {
+			f.Outcome, f.Confirmed = &change.Outcome, change.Confirmed
+		}
+		w.Figures = append(w.Figures, f)
+	}
+	if len(w.Figures) == 0 {
+		return fmt.Errorf("the runs with %s do not all have a figure to compare; ako looked for %s", w.Name, strings.Join(keys, ", "))
+	}
+	c.Workloads = append(c.Workloads, w)
+	return nil
+}
+
+// vet warns of what weakens a comparison, and reports whether it can have a verdict.
+func (c *Comparison) vet(all []run, fewest int) bool {
+	var models []string
+	for _, r := range all {
+		if model, _ := r["model_id"].(string); model != "" && !slices.Contains(models, model) {
+			models = append(models, model)
+		}
+	}
+	if len(models) > 1 {
+		c.warn("the models differ: %s", strings.Join(models, ", "))
+	}
+	if names := unstated(all); len(names) > 0 {
+		c.warn("a result does not give its %s, so the workloads may differ", strings.Join(names, " or "))
+	}
+	failed := slices.ContainsFunc(all, func(r run) bool { return r.failed() > 0 })
+	switch {
+	case failed:
+		c.warn("requests failed, which left the server less to do, so there is no verdict")
+	case fewest < 2:
+		c.warn("one run does not show how far runs differ, so there is no interval and no verdict; measure each side with --repeat %d", confirmingRuns)
+	case fewest < confirmingRuns:
+		c.warn("%d runs a side are needed to confirm a change; measure each side with --repeat %[1]d", confirmingRuns)
+	}
+	return !failed && fewest > 1
+}
+
+func samples(runs []run, key string) []float64 {
+	values := make([]float64, len(runs))
+	for i, r := range runs {
+		values[i], _ = r.number(key)
+	}
+	return values
+}
+
+func (c *Comparison) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.Warnings, warning) {
+		c.Warnings = append(c.Warnings, warning)
+	}
+}

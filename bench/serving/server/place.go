@@ -1,0 +1,117 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"ako/bench/devices"
+	"ako/bench/serving/config"
+)
+
+// Place is the GPUs of a server.
+type Place struct {
+	// IDs name them for a lock.
+	IDs      []string
+	Warnings []string
+
+	architecture string
+	// env shows the server these GPUs alone. It is empty where ako made no choice.
+	env []string
+}
+
+func (p Place) amd() bool { return strings.HasPrefix(p.architecture, "gfx") }
+
+var (
+	amdArchitecture = regexp.MustCompile(`\bgfx[0-9a-f]+`)
+	// moreGPUs matches the flags with which a server needs more GPUs than TP.
+	moreGPUs = regexp.MustCompile(`^(--(data|pipeline)[-_]parallel[-_]size|--?[dp]p([-_]size)?)(=|$)`)
+)
+
+// Choose takes as many of the visible GPUs as the server needs, idle ones first, unless envs names them.
+func Choose(ctx context.Context, c config.Config) (Place, error) {
+	p := Place{architecture: strings.ToLower(c.GPUArch)}
+	gpus, named := devices.GPUs(ctx), devices.NamedIn(ctx, strings.Join(c.Environment(), " "))
+	if len(gpus) > 0 && gpus[0].Kind == "rocm" && p.architecture == "" {
+		p.architecture = cmp.Or(amdArchitecture.FindString(ask(ctx, "rocminfo")), "gfx")
+	}
+	count := cmp.Or(c.GPUs.Count, c.TP)
+	switch {
+	case len(named) > 0:
+		gpus = named
+	case len(gpus) == 0:
+		if c.RunMode == config.Docker && p.architecture == "" {
+			p.Warnings = append(p.Warnings, "no GPU is visible, so the container is set up for NVIDIA; gpu_arch says otherwise")
+		}
+	case !c.GPUs.Auto, c.Envs["ROCR_VISIBLE_DEVICES"] != "", c.GPUs.Count == 0 && slices.ContainsFunc(c.ExtraArguments(), moreGPUs.MatchString):
+		p.show(ctx, gpus, os.Getenv("CUDA_VISIBLE_DEVICES")+os.Getenv("HIP_VISIBLE_DEVICES") != "")
+	default:
+		if gpus = candidates(gpus, c.GPUs.Candidates); len(gpus) < count {
+			return p, fmt.Errorf("the server needs %d GPUs, and has %d to choose from; lower TP, or set gpu_selection.auto to false", count, len(gpus))
+		}
+		gpus = p.idleFirst(ctx, gpus, count)
+		p.show(ctx, gpus, true)
+	}
+	for _, gpu := range gpus {
+		p.IDs = append(p.IDs, gpu.ID)
+	}
+	return p, nil
+}
+
+func candidates(gpus []devices.Device, indices []int) (chosen []devices.Device) {
+	for i, gpu := range gpus {
+		if len(indices) == 0 || slices.Contains(indices, i) {
+			chosen = append(chosen, gpu)
+		}
+	}
+	return chosen
+}
+
+// idleFirst can tell only NVIDIA's GPUs apart.
+func (p *Place) idleFirst(ctx context.Context, gpus []devices.Device, count int) []devices.Device {
+	inUse := strings.Fields(ask(ctx, "nvidia-smi", "--query-compute-apps=gpu_uuid", "--format=csv,noheader"))
+	var idle, busy []devices.Device
+	for _, gpu := range gpus {
+		if slices.Contains(inUse, gpu.ID) {
+			busy = append(busy, gpu)
+		} else {
+			idle = append(idle, gpu)
+		}
+	}
+	if len(idle) < count {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("other processes use %d of the server's %d GPUs", count-len(idle), count))
+	}
+	return append(idle, busy...)[:count]
+}
+
+// show names NVIDIA's GPUs by index, since not every version of vLLM takes a UUID.
+func (p *Place) show(ctx context.Context, gpus []devices.Device, narrowed bool) {
+	if !narrowed {
+		return
+	}
+	entry := devices.Showing(gpus)
+	if gpus[0].Kind == "cuda" {
+		for index, uuid := range strings.Fields(ask(ctx, "nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader")) {
+			entry = strings.ReplaceAll(entry, uuid, fmt.Sprint(index))
+		}
+		p.env = []string{"CUDA_DEVICE_ORDER=PCI_BUS_ID"}
+	} else if visible := os.Getenv("ROCR_VISIBLE_DEVICES"); visible != "" {
+		// HIP's indices count within these, and a container does not inherit them.
+		p.env = []string{"ROCR_VISIBLE_DEVICES=" + visible}
+	}
+	p.env = append(p.env, entry)
+}
+
+// ask returns what a vendor's tool prints, or nothing.
+func ask(ctx context.Context, tool string, args ...string) string {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output, _ := exec.CommandContext(ctx, tool, args...).Output()
+	return string(output)
+}

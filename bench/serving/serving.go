@@ -1,0 +1,161 @@
+// Package serving benchmarks an inference server, one that runs or one that it starts,
+// and writes Magpie's result folder. Latencies come only from a server without a
+// profiler; a trace comes from a second one, and no figure is taken from that.
+package serving
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"ako/bench/serving/config"
+	"ako/bench/serving/load"
+	"ako/bench/serving/secret"
+	"ako/bench/serving/server"
+)
+
+// Request says what Run is to measure.
+type Request struct {
+	Config config.Config
+	// Workloads are sent in turn to one server, each Repeat times.
+	Workloads []load.Workload
+	Repeat    int
+	// Warmup is the number of requests before each workload; below 0, one for each stream.
+	Warmup   int
+	Seed     uint64
+	Goodput  load.Limits
+	Patience time.Duration
+	// Metrics are the keys of the figures that a step goes by.
+	Metrics []string
+	// OutputDir gets a result folder. Without it nothing is saved, and so nothing is profiled.
+	OutputDir string
+	// Progress hears of each stage, in a few words.
+	Progress func(stage string)
+}
+
+// Secrets returns the credentials that the benchmark could let out.
+func (r Request) Secrets() secret.Set {
+	return secret.In(slices.Concat(os.Environ(), r.Config.Environment(), []string{"URL=" + r.Config.BaseURL}))
+}
+
+func (r Request) launches() bool { return r.Config.BaseURL == "" }
+
+func (r Request) profiles() bool { return r.Config.Profile && r.launches() && r.OutputDir != "" }
+
+// benchmark is one Request under way.
+type benchmark struct {
+	Request
+	Report
+	launch server.Options
+	client *load.Client
+	folder folder
+}
+
+func prepare(ctx context.Context, request Request) (b *benchmark, err error) {
+	b = &benchmark{Request: request, launch: server.Options{Secrets: request.Secrets()}}
+	b.Remarks = request.Config.Remarks
+	for _, w := range b.Workloads {
+		if err := w.Check(); err != nil {
+			return nil, err
+		}
+		b.launch.Context = max(b.launch.Context, w.InputLen+w.OutputLen)
+	}
+	address := b.Config.BaseURL
+	if b.launches() {
+		if b.launch.Place, err = server.Choose(ctx, b.Config); err != nil {
+			return nil, err
+		}
+		b.launch.Port, b.Warnings = b.Config.Port, b.launch.Place.Warnings
+		address = server.URL(b.launch.Port)
+	}
+	return b, b.connect(address)
+}
+
+func (b *benchmark) connect(address string) (err error) {
+	if b.client, err = load.NewClient(address); err != nil {
+		return err
+	}
+	b.client.Seed, b.client.Patience, b.client.Secrets = b.Seed, b.Patience, b.launch.Secrets
+	variable := func(name string) string { return cmp.Or(b.Config.Envs[name], os.Getenv(name)) }
+	b.client.APIKey, b.client.Model = variable("OPENAI_API_KEY"), b.Config.Model
+	if b.launches() {
+		// It is asked for its model's name, which its flags may change.
+		b.client.APIKey, b.client.Model = cmp.Or(variable("VLLM_API_KEY"), b.client.APIKey), ""
+	}
+	return nil
+}
+
+// Run benchmarks the server. With an error, the report holds the workloads that were finished before it.
+func Run(ctx context.Context, request Request) (Report, error) {
+	b, err := prepare(ctx, request)
+	if err != nil {
+		return Report{}, err
+	}
+	if b.launches() {
+		release, err := b.reserve(ctx)
+		if err != nil {
+			return Report{}, err
+		}
+		defer release()
+	}
+	if limit := b.Config.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timeout_seconds (%v) ran out", limit))
+		defer cancel()
+	}
+	if b.folder, err = newFolder(b.Request); err != nil {
+		return Report{}, err
+	}
+	b.Folder = b.folder.path
+
+	err = b.withServer(ctx, "", cleanLog, b.measure)
+	// The figures are saved first, as a profiler may take long or bring the machine down.
+	if err == nil && b.profiles() && !b.Failed() {
+		if err = b.folder.save(b.Report, nil); err == nil {
+			b.profile(ctx)
+		}
+	}
+	if err != nil && b.Folder != "" && b.launches() {
+		err = fmt.Errorf("%w\nThe whole log is in %s", err, b.folder.join(cleanLog))
+	}
+	return b.Report, errors.Join(err, b.folder.save(b.Report, err))
+}
+
+func (b *benchmark) measure(ctx context.Context) error {
+	for _, w := range b.Workloads {
+		if err := b.warmUp(ctx, w); err != nil {
+			return err
+		}
+		runs := make([]load.Run, b.Repeat)
+		for i := range runs {
+			stage := "sending " + w.String()
+			if b.Repeat > 1 {
+				stage = fmt.Sprintf("run %d of %d: %s", i+1, b.Repeat, w)
+			}
+			b.Progress(stage)
+			var err error
+			if runs[i], err = b.client.Run(ctx, w); err != nil {
+				return err
+			}
+		}
+		b.Results = append(b.Results, b.result(w, runs))
+	}
+	return b.chooseMetrics(b.Request.Metrics)
+}
+
+// warmUp fills every stream once, which opens the connections and has the server meet that batch size.
+func (b *benchmark) warmUp(ctx context.Context, w load.Workload) error {
+	const longestReply = 32
+	if w.Prompts = min(w.Prompts, max(w.Concurrency, 1)); b.Warmup >= 0 {
+		w.Prompts = b.Warmup
+	}
+	w.Rate, w.OutputLen = math.Inf(1), min(w.OutputLen, longestReply)
+	b.Progress("warming up")
+	_, err := b.client.Run(ctx, w)
+	return err
+}

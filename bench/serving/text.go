@@ -1,0 +1,116 @@
+package serving
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"ako/bench/serving/load"
+)
+
+// WriteText writes the report for people. Its last lines are the metrics, which a step reads.
+func (r Report) WriteText(w io.Writer) {
+	if len(r.Results) == 1 {
+		r.Results[0].writeText(w)
+	} else {
+		writeSweep(w, r.Results)
+	}
+	if r.Profile != nil {
+		r.Profile.writeText(w)
+	}
+	var notes []string
+	for _, result := range r.Results {
+		about := ""
+		if len(r.Results) > 1 {
+			about = label(result.Workload) + ": "
+		}
+		for _, failure := range result.Failures {
+			notes = append(notes, fmt.Sprintf("Failed: %s%d by %s, such as: %s", about, failure.Count, failure.Cause, failure.Example))
+		}
+		for _, warning := range result.Warnings {
+			notes = append(notes, "Warning: "+about+warning)
+		}
+	}
+	for _, warning := range r.Warnings {
+		notes = append(notes, "Warning: "+warning)
+	}
+	if r.Folder != "" {
+		notes = append(notes, "Saved in "+r.Folder)
+	}
+	for _, metric := range r.Metrics {
+		notes = append(notes, metric.String())
+	}
+	fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
+}
+
+func (r Result) writeText(w io.Writer) {
+	f, runs := r.Figures, ""
+	if len(r.Runs) > 0 {
+		runs = fmt.Sprintf(", over %d runs", len(r.Runs))
+	}
+	fmt.Fprintf(w, "%s at %s: %s\n", r.Model, r.URL, r.Workload)
+	fmt.Fprintf(w, "%d of %d requests completed in %s s%s\n", f.Count("completed"), f.Count("completed")+f.Count("failed"), figure(f["duration"]), runs)
+	if f.Count("completed") == 0 {
+		return
+	}
+	fmt.Fprintf(w, "Throughput: %s requests/s, %s output tokens/s, %s tokens/s with the prompts\n",
+		figure(f["request_throughput"]), figure(f["output_throughput"]), figure(f["total_token_throughput"]))
+	if f["request_goodput"] != nil {
+		fmt.Fprintf(w, "Goodput:    %s requests/s\n", figure(f["request_goodput"]))
+	}
+	statistics := []string{"mean", "median", "p90", "p99", "std"}
+	rows := [][]string{append([]string{"ms"}, statistics...)}
+	for _, latency := range load.Latencies {
+		row := []string{strings.ToUpper(latency)}
+		for _, statistic := range statistics {
+			row = append(row, figure(f[load.LatencyKey(statistic, latency)]))
+		}
+		rows = append(rows, row)
+	}
+	fmt.Fprintln(w)
+	writeTable(w, rows)
+}
+
+func writeSweep(w io.Writer, results []Result) {
+	if len(results) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "%s at %s; latencies are medians in ms\n\n", results[0].Model, results[0].URL)
+	header := []string{"Streams", "Rate", "In", "Out", "Done", "Failed", "Req/s", "Out tok/s", "TTFT", "p99 TTFT", "TPOT", "E2EL"}
+	keys := []string{"request_throughput", "output_throughput", "median_ttft_ms", "p99_ttft_ms", "median_tpot_ms", "median_e2el_ms"}
+	if slices.ContainsFunc(results, func(r Result) bool { return r.Figures["request_goodput"] != nil }) {
+		header, keys = append(header, "Good/s"), append(keys, "request_goodput")
+	}
+	rows := [][]string{header}
+	for _, r := range results {
+		streams := "any"
+		if r.Concurrency != nil {
+			streams = strconv.Itoa(*r.Concurrency)
+		}
+		row := strings.Fields(fmt.Sprintln(streams, strings.Replace(fmt.Sprint(r.Rate), "+Inf", "inf", 1), r.InputLen, r.OutputLen,
+			r.Figures.Count("completed"), r.Figures.Count("failed")))
+		for _, key := range keys {
+			row = append(row, figure(r.Figures[key]))
+		}
+		rows = append(rows, row)
+	}
+	writeTable(w, rows)
+}
+
+func writeTable(w io.Writer, rows [][]string) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.Join(row, "\t")+"\t")
+	}
+	_ = table.Flush() // w is a buffer.
+}
+
+func figure(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return strconv.FormatFloat(*value, 'f', 2, 64)
+}

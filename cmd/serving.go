@@ -1,0 +1,77 @@
+package cmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"ako/bench/serving"
+	"ako/bench/serving/config"
+)
+
+func newServingCommand(a *app) *cobra.Command {
+	var o servingOptions
+	command := &cobra.Command{
+		Use:   "serving (-b FILE | --url BASE | --compare OLD NEW)",
+		Short: "Benchmark an inference server, or compare two results",
+		Long: `Measure the latency and throughput of a streaming OpenAI-style server, as
+` + "`vllm bench serve`" + ` defines them.
+
+--url uses a server that runs; OPENAI_API_KEY holds its key. -b reads Magpie's benchmark
+YAML, starts vLLM, SGLang or Atom, measures, traces a second run, stops the server and
+writes a result folder. Flags override the file. Several values, as in --concurrency 1,8,64,
+make a sweep.
+
+The last lines give the --metric figures, so the command can be a run's --bench.
+
+Exit status: 0 every request completed; 1 some failed; 2 nothing was measured.`,
+		Example: `  ako serving --url http://127.0.0.1:8000 --concurrency 8 --num-prompts 80 --input-len 512 --output-len 128
+  ako serving --url http://127.0.0.1:8000 --request-rate 2,4,8 --goodput ttft:200,tpot:20
+  ako serving -b benchmark.yaml --plan
+  ako serving -b benchmark.yaml --repeat 7 -o before
+  ako serving --compare before after`,
+		RunE: func(command *cobra.Command, args []string) error {
+			if o.compare {
+				return o.runComparison(a, args)
+			}
+			if len(args) > 0 {
+				return usageErrorf("%q belongs to no flag; give -b FILE, --url BASE or --compare OLD NEW", serving.Request{}.Secrets().Hide(args[0]))
+			}
+			request, err := o.request(a)
+			if err != nil {
+				return err
+			}
+			return o.run(command.Context(), a, request)
+		},
+	}
+	o.register(command.Flags())
+	return command
+}
+
+func (o *servingOptions) run(ctx context.Context, a *app, request serving.Request) error {
+	if request.Config.RunMode == config.Ray && request.Config.BaseURL == "" {
+		return usageErrorf("run_mode is ray; give --run-mode local or docker to start the server on this machine")
+	}
+	if o.plan {
+		plan, err := serving.Describe(ctx, request)
+		if err != nil {
+			return err
+		}
+		return a.emit(plan, plan.WriteText)
+	}
+	report, err := serving.Run(ctx, request)
+	if err != nil && len(report.Results) == 0 {
+		return err
+	}
+	if err := a.emit(report, report.WriteText); err != nil {
+		return err
+	}
+	switch {
+	case err != nil:
+		a.say("ako: the benchmark did not finish: %s", err)
+		return exitError(exitRefused)
+	case report.Failed():
+		return errCandidateFault
+	}
+	return nil
+}
