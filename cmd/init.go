@@ -24,6 +24,7 @@ type initOptions struct {
 	rtol, atol       float64
 	hints, workloads []string
 	example          string
+	hotSpot          hotSpot
 }
 
 func newInitCommand(a *app) *cobra.Command {
@@ -36,6 +37,7 @@ func newInitCommand(a *app) *cobra.Command {
 KERNEL is one or more files, folders or quoted globs. Unless --bench is given, one of them defines
 class Model (or ModelNew), a Python function or an extern "C" entry, and the reference
 defines Model or a function, and get_inputs(). Without --ref, the kernel as it is now is the reference.
+With --from-trace, ako finds the kernel, or writes an operator's reference and workloads from its recorded calls.
 
 No file is overwritten, a baseline that fails leaves no trace, and a second init resumes.
 In an AKO4ALL workspace KERNEL may be left out: the run goes on from its solution/ and its log.`,
@@ -46,6 +48,9 @@ In an AKO4ALL workspace KERNEL may be left out: the run goes on from its solutio
 		RunE: func(command *cobra.Command, args []string) error {
 			opening, err := options.opening(command.Flags(), args)
 			if err != nil {
+				return err
+			}
+			if err := options.hotSpot.fill(command.Context(), a, command.Flags(), &opening); err != nil {
 				return err
 			}
 			return runInit(a, command, opening)
@@ -72,6 +77,7 @@ func (o *initOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&config.Branch, "branch", "", "the run's `BRANCH` (default: opt/NAME)")
 	flags.StringArrayVar(&o.hints, "hint", nil, "add `TEXT` to HINTS.md; may be repeated")
 	flags.StringArrayVar(&config.Protect, "protect", nil, "a `GLOB` for the harness's files, which then change only by a rebaseline; may be repeated")
+	o.hotSpot.addFlags(flags)
 	o.addHarnessFlags(flags)
 	o.addGoalFlags(flags)
 	flags.StringArrayVar(&o.workloads, "workload", nil, "add a workload, as `NAME:KEY=VALUE,...` for get_inputs' parameters or constants; may be repeated")
@@ -173,7 +179,7 @@ func runInit(a *app, command *cobra.Command, opening iterate.Opening) error {
 	}
 	return a.emitOutcome(opened, opened.Outcome, func(w io.Writer) {
 		fmt.Fprintf(w, "You are on branch %s. Edit %s, then run: ako step -m TITLE\n", opened.Branch, plain.List(opened.Standing.Solution))
-		if opening.Example != nil {
+		if command.Flags().Changed("example") {
 			fmt.Fprintf(w, "Ready-made edits to copy over it lie in attempts/.\n")
 		}
 	})

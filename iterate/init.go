@@ -25,6 +25,8 @@ type Opening struct {
 	Example workspace.Files
 	// Announce hears of the plan before anything is measured. It may be nil.
 	Announce func(workspace.Plan)
+	// Notes are shown with the plan.
+	Notes []string
 
 	// notes tell of what was taken from an adopted workspace.
 	notes []string
@@ -172,7 +174,7 @@ func (v *view) plan(opening Opening, earlier earlierRun) (plan workspace.Plan, f
 	if plan.Hints, err = workspace.HintsOf(v.Dir(), files); err != nil {
 		return plan, nil, err
 	}
-	plan.Notes = slices.Concat(opening.notes, plan.Notes)
+	plan.Notes = slices.Concat(opening.Notes, opening.notes, plan.Notes)
 	if enforced := plan.Hints.Rules.Describe(); len(enforced) > 0 {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s sets these rules: %s", workspace.HintsFile, strings.Join(enforced, "; ")))
 	}

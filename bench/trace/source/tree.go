@@ -79,7 +79,7 @@ func list(ctx context.Context, root string, of language) catalogue {
 // holdsNoSource matches hidden folders, environments within a checkout, and PyTorch's 7,000 generated headers.
 var holdsNoSource = regexp.MustCompile(`(?:^|/)(?:\.[^/]+|__pycache__|node_modules|site-packages|include/ATen/ops)$`)
 
-func readDefinitions(file string, buffer *bytes.Buffer) []definition {
+func readDefinitions(file string, buffer *bytes.Buffer) (found []definition) {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return nil
 	}
@@ -93,9 +93,14 @@ func readDefinitions(file string, buffer *bytes.Buffer) []definition {
 		return nil
 	}
 	if filepath.Ext(file) == ".py" {
-		return scanPython(bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")))
+		found = scanPython(bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")))
+	} else {
+		found = scanC(buffer.Bytes())
 	}
-	return scanC(buffer.Bytes())
+	for i := range found {
+		found[i].File = file
+	}
+	return found
 }
 
 var testPath = regexp.MustCompile(`(?:^|/)(?:(?:\w+_|unit)?tests?/|test_[^/]*$|[^/]*_test\.\w+$)`)
@@ -106,12 +111,14 @@ type tree struct {
 	// installed trees change only by an installer, so their catalogues are kept.
 	installed  bool
 	catalogues map[string]catalogue
+	// files holds what was read for a kernel, as many kernels are instances of one template.
+	files map[string][]definition
 }
 
 // definitions reads the files afresh, so that no line comes from a kept catalogue.
 func (t *tree) definitions(ctx context.Context, name string, in language) (found []definition) {
 	if t.catalogues == nil {
-		t.catalogues = map[string]catalogue{}
+		t.catalogues, t.files = map[string]catalogue{}, map[string][]definition{}
 	}
 	if t.catalogues[in.name] == nil {
 		read := list
@@ -121,7 +128,10 @@ func (t *tree) definitions(ctx context.Context, name string, in language) (found
 		t.catalogues[in.name] = read(ctx, t.root, in)
 	}
 	for _, file := range slices.Sorted(slices.Values(t.catalogues[in.name][name])) {
-		for _, d := range definitionsIn(filepath.Join(t.root, file), name) {
+		if t.files[file] == nil {
+			t.files[file] = readDefinitions(filepath.Join(t.root, file), new(bytes.Buffer))
+		}
+		for _, d := range named(t.files[file], name) {
 			d.inTest = testPath.MatchString(file)
 			found = append(found, d)
 		}
@@ -129,12 +139,10 @@ func (t *tree) definitions(ctx context.Context, name string, in language) (found
 	return found
 }
 
-func definitionsIn(file, name string) (found []definition) {
-	for _, d := range readDefinitions(file, new(bytes.Buffer)) {
-		if d.name == name {
-			d.File = file
-			found = append(found, d)
-		}
-	}
-	return found
+func definitionsIn(file, name string) []definition {
+	return named(readDefinitions(file, new(bytes.Buffer)), name)
+}
+
+func named(all []definition, name string) []definition {
+	return where(all, func(d definition) bool { return d.name == name })
 }

@@ -1,0 +1,75 @@
+package operator
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"ako/bench/trace"
+)
+
+// Named returns the operations of one operator, for which mm may stand for aten::mm. The time
+// of those within it counts for it, as that of aten::mm does for aten::linear.
+func Named(operations []trace.Operation, name string) (found []trace.Operation) {
+	isIt := func(call trace.Call) bool { return call.Name == name || call.Name == "aten::"+name }
+	listed := slices.ContainsFunc(operations, func(o trace.Operation) bool { return isIt(o.Call) })
+	for _, operation := range operations {
+		switch i := slices.IndexFunc(operation.Chain, isIt); {
+		case isIt(operation.Call):
+			found = append(found, operation)
+		case i >= 0 && (!listed || i < placeInChain(operation)):
+			if operation.Call, operation.Chain = operation.Chain[i], operation.Chain[:i+1]; listed {
+				operation.Calls = 0
+			}
+			found = append(found, operation)
+		}
+	}
+	return found
+}
+
+func placeInChain(operation trace.Operation) int {
+	return slices.IndexFunc(operation.Chain, func(call trace.Call) bool { return call.Name == operation.Name })
+}
+
+// Launching returns the operations that launched any of these kernels, if they are of the operator that took longest.
+func Launching(operations []trace.Operation, kernels []string) (found []trace.Operation) {
+	for _, operation := range operations {
+		launched := slices.ContainsFunc(operation.Kernels, func(name string) bool { return slices.Contains(kernels, name) })
+		if launched && IsOperator(operation.Name) && (found == nil || operation.Name == found[0].Name) {
+			found = append(found, operation)
+		}
+	}
+	return found
+}
+
+var operatorName = regexp.MustCompile(`^[A-Za-z_]\w*::[A-Za-z_]\w*$`)
+
+// IsOperator tells what torch.ops can call from an autograd function, a compiled graph or a collective.
+func IsOperator(name string) bool {
+	return operatorName.MatchString(name) && !slices.Contains([]string{"c10d", "_c10d_functional", "symm_mem"}, namespace(name))
+}
+
+func namespace(operator string) string {
+	before, _, _ := strings.Cut(operator, "::")
+	return before
+}
+
+var (
+	// A backend's own operators exist on one kind of device, and return its scratch results too.
+	backendOperator = regexp.MustCompile(`^aten::(?:_|native_|cudnn_|miopen_|mkldnn_|thnn_|slow_conv|conv_depthwise)`)
+	publicOperator  = regexp.MustCompile(`^aten::(?:scaled_dot_product_attention|convolution|(?:layer|rms|group|batch)_norm|softmax|log_softmax|dropout)$`)
+)
+
+// lifted returns the public operator around a backend's, or else the operation's own call.
+func lifted(operation trace.Operation) trace.Call {
+	own := placeInChain(operation)
+	if !backendOperator.MatchString(operation.Name) || own < 0 {
+		return operation.Call
+	}
+	for _, around := range slices.Backward(operation.Chain[:own]) {
+		if publicOperator.MatchString(around.Name) {
+			return around
+		}
+	}
+	return operation.Call
+}
