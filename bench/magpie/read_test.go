@@ -149,7 +149,9 @@ func TestWordsReachTheProgramAsWritten(t *testing.T) {
 			t.Fatal(err)
 		}
 		kernel := config.Kernels[0]
-		output, err := exec.CommandContext(t.Context(), "/bin/sh", "-c", kernel.script(kernel.Test)).Output()
+		command := exec.CommandContext(t.Context(), "/bin/sh", "-c", kernel.script(kernel.Test))
+		command.Env = append(os.Environ(), kernel.carriers()...)
+		output, err := command.Output()
 		if want := "<=" + argument + ">=" + value + "\n"; err != nil || string(output) != want {
 			t.Errorf("got %q, %v; want %q", output, err, want)
 		}
