@@ -17,6 +17,7 @@ type debugOptions struct {
 	route                       string
 	seed                        int64
 	settings                    settingFlags
+	pypto                       pyptoFlags
 }
 
 func newDebugCommand(a *app) *cobra.Command {
@@ -37,6 +38,7 @@ func newDebugCommand(a *app) *cobra.Command {
 	flags.StringVar(&o.route, "route", string(precision.RouteAuto), "the stages to run: "+strings.Join(routeNames(), ", "))
 	flags.Int64Var(&o.seed, "seed", 0, "repeat the weights and inputs of an earlier measurement")
 	o.settings.register(flags)
+	o.pypto.register(flags)
 	completeFlag(command, "route", routeNames()...)
 	return command
 }
@@ -45,6 +47,9 @@ func (o *debugOptions) run(ctx context.Context, a *app) error {
 	route, err := o.chooseRoute()
 	if err != nil {
 		return err
+	}
+	if o.pypto.given() {
+		return o.pypto.run(ctx, a, o.solution, route)
 	}
 	if err := o.settings.validate(); err != nil {
 		return err

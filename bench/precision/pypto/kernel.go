@@ -1,0 +1,51 @@
+package pypto
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"ako/bench/excerpt"
+	"ako/bench/precision"
+	"ako/bench/precision/pypto/source"
+)
+
+const maxSourceBytes = 16 << 20
+
+// kernel is the kernel's source, which is empty if the user named none.
+type kernel struct {
+	*source.File
+	path  string
+	lines []string
+}
+
+func readKernel(path string) (kernel, error) {
+	k := kernel{File: new(source.File), path: path}
+	if path == "" {
+		return k, nil
+	}
+	err := withText(path, func(text io.Reader) error {
+		code, err := io.ReadAll(io.LimitReader(text, maxSourceBytes+1))
+		if err != nil {
+			return err
+		}
+		if len(code) > maxSourceBytes {
+			return fmt.Errorf("%s is larger than %d MiB; name the kernel's Python file", path, maxSourceBytes>>20)
+		}
+		k.lines = strings.Split(string(code), "\n")
+		if k.File, err = source.Parse(string(code)); err != nil {
+			return fmt.Errorf("%s:%w; name the kernel's Python file", path, err)
+		}
+		return nil
+	})
+	return k, err
+}
+
+// findingAt places a finding on a line of the source; on none for line 0.
+func (k kernel) findingAt(line int, op string, details ...string) precision.Finding {
+	finding := precision.Finding{Op: op, Details: details}
+	if 0 < line && line <= len(k.lines) {
+		finding.File, finding.Line, finding.Source = k.path, &line, excerpt.Shorten(strings.TrimSpace(k.lines[line-1]))
+	}
+	return finding
+}
