@@ -71,6 +71,7 @@ var commands = []func(*app) *cobra.Command{
 	newBenchCommand,
 	newCompareCommand,
 	newProfileCommand,
+	newTraceCommand,
 	newServingCommand,
 	newDebugCommand,
 	newRunCommand,

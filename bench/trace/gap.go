@@ -35,8 +35,8 @@ type GapAnalysis struct {
 	TotalDurationUS float64     `json:"total_duration_us"`
 	NumRanks        int         `json:"num_ranks"`
 	TopKernels      []GapRow    `json:"top_kernels"`
-	// byRank has the top rows of each rank.
-	byRank map[int][]GapRow
+	// ByRank has the top rows of each rank.
+	ByRank map[int][]GapRow `json:"-"`
 }
 
 // GapRow is the events of one name.
@@ -102,10 +102,10 @@ func (s GapSettings) analysis(processes []*process, operations []Operation) *Gap
 	}
 	analysis := &GapAnalysis{
 		Config: s, TotalDurationUS: microseconds(all.total().ns), NumRanks: len(ofRank),
-		TopKernels: s.top(all, shapes), byRank: map[int][]GapRow{},
+		TopKernels: s.top(all, shapes), ByRank: map[int][]GapRow{},
 	}
 	for rank, names := range ofRank {
-		analysis.byRank[rank] = s.top(names, shapes)
+		analysis.ByRank[rank] = s.top(names, shapes)
 	}
 	return analysis
 }

@@ -1,0 +1,190 @@
+// Package render writes a trace's report for people, and as Magpie's result files.
+// It computes nothing new. Text shortens names; files keep them whole.
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"ako/bench/trace"
+	"ako/bench/trace/roofline"
+)
+
+// part is a breakdown with its title.
+type part struct {
+	name  string
+	steps int
+	trace.Breakdown
+}
+
+const (
+	wholeTrace    = "whole trace"
+	outsideStages = "outside stages"
+)
+
+// parts divides the report's work: into stages and the rest, or not at all.
+func parts(r *trace.Report) (all []part) {
+	for _, stage := range r.Stages {
+		all = append(all, part{stage.Name, stage.Steps, stage.Breakdown})
+	}
+	if len(all) == 0 {
+		return []part{{name: wholeTrace, Breakdown: r.Breakdown}}
+	}
+	if r.Outside != nil {
+		all = append(all, part{name: outsideStages, Breakdown: *r.Outside})
+	}
+	return all
+}
+
+// minorSharePct is the share of the time below which the work outside the stages gets no tables.
+const minorSharePct = 5
+
+// Text writes the report with at most top rows in each ranking.
+func Text(w io.Writer, r *trace.Report, top int) {
+	fmt.Fprintln(w, headline(r))
+	writeTimelines(w, r)
+	writeRanks(w, r.Ranks)
+	for _, p := range parts(r) {
+		if p.steps > 0 || 100*p.BusyUS() >= minorSharePct*r.BusyUS() {
+			writeOperations(w, p, top)
+			writeKernels(w, p, top)
+		}
+	}
+	fmt.Fprintln(w, "\n\"Removed\" is the most that a stage's busy time can speed up if the row took no time.")
+	if r.Peaks != nil && slices.ContainsFunc(r.Operations, isPlaced) {
+		fmt.Fprintf(w, "\"At peak\" is the same if it ran at its roofline (%s: %s).\n", oneLine(r.Peaks.Name), r.Peaks.Source)
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(w, "Note:", note)
+	}
+}
+
+func isPlaced(o trace.Operation) bool { return o.Roofline != nil && o.Roofline.Pct != nil }
+
+func headline(r *trace.Report) string {
+	source := oneLine(filepath.Base(r.Files[0]))
+	if len(r.Files) > 1 {
+		source += fmt.Sprintf(" and %d more", len(r.Files)-1)
+	}
+	if len(r.Ranks) > 1 {
+		source = fmt.Sprintf("Rank %d, %s", r.Rank, source)
+	}
+	work := duration(r.BusyUS()) + " of operators on the CPU"
+	if r.Clock == trace.ClockGPU {
+		work = fmt.Sprintf("%s, %s on %s", count(r.KernelTime.Calls, "kernel"), duration(r.KernelTime.TotalUS), cmp.Or(oneLine(r.Device), "an unnamed GPU"))
+	}
+	return fmt.Sprintf("%s: %s. %s takes %s.", source, work, shorten(r.Ops[0].Name), percent(r.Ops[0].SharePct))
+}
+
+// table writes rows under a header, without the columns that have no figure.
+func table(w io.Writer, header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{header}, rows...) {
+		var cells []string
+		for i, cell := range row {
+			if slices.ContainsFunc(rows, func(row []string) bool { return row[i] != missing }) {
+				cells = append(cells, cell)
+			}
+		}
+		fmt.Fprint(aligned, "\n", strings.Join(cells, "\t"))
+	}
+	aligned.Flush()
+	fmt.Fprintln(w)
+}
+
+var timelineHeader = []string{"Busy", "Idle", "Longest gap", "Compute", "Exposed comm", "All comm", "Exposed copies"}
+
+func timelineCells(t *trace.Timeline) []string {
+	ifAny := func(us, whole float64) string {
+		if whole == 0 {
+			return missing
+		}
+		return duration(us)
+	}
+	idle := missing
+	if t.TotalUS > 0 {
+		idle = fmt.Sprintf("%s (%s)", duration(t.IdleUS), percent(100*t.IdleUS/t.TotalUS))
+	}
+	return []string{
+		duration(t.BusyUS), idle, duration(t.LongestGapUS), duration(t.ComputeUS),
+		ifAny(t.ExposedCommUS, t.CommUS), ifAny(t.CommUS, t.CommUS), ifAny(t.ExposedMemcpyUS, t.MemcpyUS),
+	}
+}
+
+func writeTimelines(w io.Writer, r *trace.Report) {
+	all := parts(r)
+	if len(r.Stages) > 0 && (len(all) > 1 || all[0].steps > 1) {
+		all = append(all, part{name: wholeTrace, Breakdown: r.Breakdown})
+	}
+	var rows [][]string
+	for _, p := range all {
+		row := []string{shorten(p.name), missing}
+		if p.steps > 0 {
+			row[1] = fmt.Sprint(p.steps)
+		}
+		if p.Timeline == nil {
+			rows = append(rows, append(row, duration(p.BusyUS())))
+		} else {
+			rows = append(rows, append(row, timelineCells(p.Timeline)...))
+		}
+	}
+	header := append([]string{"Stage", "Steps"}, timelineHeader...)
+	table(w, header[:len(rows[0])], rows)
+}
+
+func writeRanks(w io.Writer, ranks []trace.Rank) {
+	var rows [][]string
+	for _, rank := range ranks {
+		if len(ranks) > 1 && rank.Timeline != nil {
+			rows = append(rows, slices.Concat([]string{fmt.Sprint(rank.Rank)}, timelineCells(rank.Timeline), []string{shorten(filepath.Base(rank.Files[0]))}))
+		}
+	}
+	table(w, slices.Concat([]string{"Rank"}, timelineHeader, []string{"File"}), rows)
+}
+
+func costCells(c trace.Cost) []string {
+	return []string{duration(c.TotalUS), percent(c.SharePct), fmt.Sprint(c.Calls), speedup(c.MaxSpeedup)}
+}
+
+var costHeader = []string{"Time", "Share", "Calls", "Removed"}
+
+func rankingTitle(noun string, p part, shown, all int) string {
+	title := fmt.Sprintf("%s in %s", noun, shorten(p.name))
+	if p.name == wholeTrace && p.steps == 0 {
+		title = noun
+	} else if p.steps == 0 {
+		title = noun + " " + p.name
+	}
+	if shown < all {
+		title += fmt.Sprintf(" (%d of %d)", shown, all)
+	}
+	return title
+}
+
+func writeOperations(w io.Writer, p part, top int) {
+	var rows [][]string
+	for _, o := range p.Operations[:min(top, len(p.Operations))] {
+		place := missing
+		if isPlaced(o) {
+			place = percent(*o.Roofline.Pct) + map[string]string{roofline.ComputeBound: " compute", roofline.MemoryBound: " memory"}[o.Roofline.Bound]
+		}
+		rows = append(rows, append(costCells(o.Cost), speedup(o.RooflineSpeedup), place, operationName(o)))
+	}
+	table(w, slices.Concat(costHeader, []string{"At peak", "Roofline", rankingTitle("Operators", p, len(rows), len(p.Operations))}), rows)
+}
+
+func writeKernels(w io.Writer, p part, top int) {
+	var rows [][]string
+	for _, k := range p.Kernels[:min(top, len(p.Kernels))] {
+		rows = append(rows, append(costCells(k.Cost), KernelName(k.Name)))
+	}
+	table(w, slices.Concat(costHeader, []string{rankingTitle("Kernels", p, len(rows), len(p.Kernels))}), rows)
+}
