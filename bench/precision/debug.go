@@ -38,5 +38,5 @@ func (r *Report) examine(ctx context.Context, failure *bench.Failure) (err error
 			return err
 		}
 	}
-	return kernelStages.Follow(ctx, failure, r)
+	return followKernelStages(ctx, failure, r)
 }

@@ -1,6 +1,18 @@
 package precision
 
-import "ako/bench"
+import (
+	"context"
 
-// kernelStages are those for PyTorch, Triton and native kernels.
-var kernelStages = Runners[*bench.Failure]{}
+	"ako/bench"
+)
+
+// followKernelStages runs the stages for PyTorch, Triton and native kernels.
+func followKernelStages(ctx context.Context, failure *bench.Failure, report *Report) error {
+	l := &lab{Failure: failure}
+	defer l.close()
+	return Runners[*bench.Failure]{
+		Passes:   l.stage(l.passes),
+		Switches: l.stage(l.switches),
+		Bisect:   l.stage(l.bisect),
+	}.Follow(ctx, failure, report)
+}

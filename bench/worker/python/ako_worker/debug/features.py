@@ -1,0 +1,89 @@
+"""Features of PyTorch that the `switches` stage turns off, one at a time."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_map_only
+
+from ako_worker import native
+from ako_worker.runner import Runner
+
+from . import ownership
+
+_lines_run: dict[tuple[str, int], None] = {}
+
+
+def hold(runner: Runner, *, values: dict[str, Any], setters: list[str]) -> None:
+    """Give pinned switches other values, and make the named functions of torch._C unable to move them."""
+    pinned = runner.switches.pinned
+    pinned |= {name: pinned[name]._replace(value=value) for name, value in values.items() if name in pinned}
+    runner.switches.pin()
+    for setter in setters:
+        setattr(torch._C, setter, lambda *_: None)
+
+
+def fill_new_memory(_: Runner, *, zeros: bool) -> None:
+    """Fill what torch.empty and its kin return with zeros, or else with NaN and -1."""
+
+    def filling(allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+        def filled(*args: Any, **kwargs: Any) -> torch.Tensor:
+            tensor = allocate(*args, **kwargs)
+            tensor.detach().fill_(0 if zeros else torch.nan if tensor.is_floating_point() else -1)
+            return tensor
+
+        return filled
+
+    for owner, name in (
+        (torch, "empty"),
+        (torch, "empty_like"),
+        (torch, "empty_strided"),
+        (torch.Tensor, "new_empty"),
+        (native, "_empty"),
+    ):
+        setattr(owner, name, filling(getattr(owner, name)))
+
+
+def wait_before(runner: Runner, *, lines: list[ownership.Line] | None) -> None:
+    """Wait for the device before these lines of the user's, or before every one."""
+    chosen = None if lines is None else {(at["file"], at["line"]) for at in lines}
+
+    def on_line(frame: FrameType, event: str, _: Any) -> Any:
+        at = frame.f_code.co_filename, frame.f_lineno
+        if event == "line":
+            _lines_run[at] = None
+            if chosen is None or at in chosen:
+                runner.device.synchronize()
+        return on_line
+
+    def traced(model: Callable[..., Any], *args: Any) -> Any:
+        sys.settrace(lambda frame, *_: on_line if ownership.is_own(frame.f_code.co_filename) else None)
+        try:
+            return model(*args)
+        finally:
+            sys.settrace(None)
+
+    runner.kernel.model = functools.partial(traced, runner.kernel.model)
+
+
+def lines_run(_: Runner) -> list[ownership.Line]:
+    return [ownership.Line(file=file, line=line) for file, line in _lines_run]
+
+
+def own_memory(runner: Runner) -> None:
+    """For a sanitizer, which sees neither the bounds of tensors in shared memory nor that they were written."""
+
+    def moved(tensor: torch.Tensor) -> torch.Tensor:
+        extent = tensor.untyped_storage().nbytes() // tensor.element_size()
+        flat = tensor.as_strided((extent,), (1,), 0).cpu().clone().to(tensor.device)
+        return flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+
+    model = runner.kernel.model
+    for weight in (model.weights if isinstance(model, native.Entry) else runner.kernel.weights()).values():
+        weight.copy_(weight.cpu())
+    runner.kernel.model = lambda *args: model(*tree_map_only(torch.Tensor, moved, args))
