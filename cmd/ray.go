@@ -43,7 +43,7 @@ func (r *rayFlags) options(a *app, gpus int, files []string) cluster.Options {
 		files = append(files, cmp.Or(absolute, path))
 	}
 	return cluster.Options{
-		Address: cmp.Or(r.address, r.fromFile.Address), Files: files, Env: r.fromFile.Env,
+		Address: cmp.Or(r.address, r.fromFile.Address, "auto"), Files: files, Env: r.fromFile.Env,
 		GPUs: max(gpus, r.fromFile.GPUs), OrCPU: r.fromFile.GPUs == 0,
 		Progress: a.progress.stage, Notice: func(text string) { a.say("ako: %s", text) },
 	}
@@ -53,8 +53,8 @@ func printClusterFacts(w io.Writer, report *cluster.Report) {
 	if report == nil {
 		return
 	}
-	printFact(w, "Cluster", plain.Line(fmt.Sprintf("%s; jobs: %d, nodes: %d, GPUs per job: %d",
-		report.Address, report.Jobs, len(report.Nodes), report.GPUsPerJob)))
+	printFact(w, "Cluster", plain.Line(fmt.Sprintf("%s with %s on %s",
+		plain.Count(report.Jobs, "job"), plain.Count(report.GPUsPerJob, "GPU"), plain.List(report.Nodes))))
 	for _, retry := range report.Retries {
 		printFact(w, "Retry", plain.Line(retry))
 	}
@@ -67,8 +67,7 @@ func newRayJobCommand(a *app) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, folder []string) error {
-			handlers := cluster.MeetingHandlers()
-			return cluster.Serve(command.Context(), folder[0], os.Stdin, a.stdout, handlers)
+			return cluster.Serve(command.Context(), folder[0], os.Stdin, a.stdout)
 		},
 	}
 }

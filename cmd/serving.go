@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ako/bench/serving"
-	"ako/bench/serving/config"
 )
 
 func newServingCommand(a *app) *cobra.Command {
@@ -49,15 +48,13 @@ Exit status: 0 every request completed; 1 some failed; 2 nothing was measured.`,
 }
 
 func (o *servingOptions) run(ctx context.Context, a *app, request serving.Request) error {
-	if request.Config.RunMode == config.Ray && request.Config.BaseURL == "" {
-		return usageErrorf("run_mode is ray; give --run-mode local or docker to start the server on this machine")
-	}
-	if o.plan {
-		plan, err := serving.Describe(ctx, request)
-		if err != nil {
-			return err
-		}
-		return a.emit(plan, plan.WriteText)
+	switch onRay, err := o.chooseRay(&request.Config); {
+	case err != nil:
+		return err
+	case onRay:
+		return o.runOnRay(ctx, a, request)
+	case o.plan:
+		return showServingPlan(ctx, a, request)
 	}
 	report, err := serving.Run(ctx, request)
 	if err != nil && len(report.Results) == 0 {
@@ -66,11 +63,23 @@ func (o *servingOptions) run(ctx context.Context, a *app, request serving.Reques
 	if err := a.emit(report, report.WriteText); err != nil {
 		return err
 	}
+	return servingStatus(a, report.Failed(), err)
+}
+
+func showServingPlan(ctx context.Context, a *app, request serving.Request) error {
+	plan, err := serving.Describe(ctx, request)
+	if err != nil {
+		return err
+	}
+	return a.emit(plan, plan.WriteText)
+}
+
+func servingStatus(a *app, requestsFailed bool, err error) error {
 	switch {
 	case err != nil:
 		a.say("ako: the benchmark did not finish: %s", err)
 		return exitError(exitRefused)
-	case report.Failed():
+	case requestsFailed:
 		return errCandidateFault
 	}
 	return nil

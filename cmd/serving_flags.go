@@ -18,6 +18,7 @@ import (
 
 type servingOptions struct {
 	flags *pflag.FlagSet
+	ray   rayFlags
 
 	file, url, model, runMode, outputDir string
 	concurrency, inputLen, outputLen     []int
@@ -31,6 +32,7 @@ type servingOptions struct {
 
 func (o *servingOptions) register(flags *pflag.FlagSet) {
 	o.flags = flags
+	o.ray.register(flags)
 	flags.StringVarP(&o.file, "benchmark-config", "b", "", "Magpie's benchmark YAML `file`")
 	flags.StringVar(&o.url, "url", "", "the `base` URL of a running server")
 	flags.StringVar(&o.model, "model", "", "the model's `name` (default: the first that the server lists)")

@@ -52,6 +52,9 @@ type Report struct {
 type Cluster struct {
 	options Options
 	driver  *driver
+	// env is what is left of Options.Env.
+	env       map[string]string
+	overruled map[string]bool
 
 	// turn is held by the one job that is being seated, and guards bids.
 	turn    chan struct{}
@@ -82,7 +85,10 @@ func Open(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{options: options, turn: make(chan struct{}, 1), bids: map[string]seat{}, leftOut: map[string]bool{}}
+	c := &Cluster{
+		options: options, env: map[string]string{}, overruled: map[string]bool{},
+		turn: make(chan struct{}, 1), bids: map[string]seat{}, leftOut: map[string]bool{},
+	}
 	if c.driver, err = startDriver(folder); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(folder))
 	}
@@ -107,6 +113,11 @@ func (c *Cluster) prepare(ctx context.Context, files []parcelFile) error {
 	}
 	if _, err := c.usable(nodes); err != nil {
 		return err
+	}
+	for name, value := range c.options.Env {
+		if !c.overrules(name) {
+			c.env[name] = value
+		}
 	}
 	c.options.Progress("Sending the files")
 	parcel, err := os.Create(filepath.Join(c.driver.folder, "parcel"))

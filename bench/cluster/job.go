@@ -81,11 +81,7 @@ func (c *Cluster) attempt(ctx context.Context, s seat, job Job) (Reply, error) {
 	defer outbox.Close()
 
 	var reply Reply
-	env := c.options.Env
-	if env == nil {
-		env = map[string]string{}
-	}
-	if err = c.driver.call(ctx, "start", args{"seat": s.id, "order": string(line) + "\n", "env": env}, nil); err == nil {
+	if err = c.driver.call(ctx, "start", args{"seat": s.id, "order": string(line) + "\n", "env": c.env}, nil); err == nil {
 		reply, err = c.follow(ctx, s, job.Name, outbox)
 	}
 	// A reply counts only from a node that outlives it: one that is going down makes sound kernels crash.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -16,11 +18,6 @@ import (
 )
 
 const sourcesKind, testCasesKind = "sources", "test cases"
-
-// MeetingHandlers returns the node's side of Sources and TestCases.
-func MeetingHandlers() map[string]Handler {
-	return map[string]Handler{sourcesKind: meetSources, testCasesKind: meetTestCases}
-}
 
 // settings travel as YAML, which tells a workload's 1 from 1.0.
 type settings struct{ spec.Settings }
@@ -79,11 +76,20 @@ type testCasesInput struct {
 // TestCases returns the meetings of a kernel YAML's kernels, each a job that builds two and runs them in turn.
 func (c *Cluster) TestCases(request magpie.Request) rank.Meet {
 	r := c.referee(request.Config.Variants())
+	var kernels []magpie.Kernel
+	for _, kernel := range request.Config.Kernels {
+		kernel = kernel.Moved(c.options.Files, There)
+		kernel.Env = slices.DeleteFunc(kernel.Env, func(entry string) bool {
+			name, _, _ := strings.Cut(entry, "=")
+			return c.overrules(name)
+		})
+		kernels = append(kernels, kernel)
+	}
 	return func(ctx context.Context, candidate, rival int) (bench.Measurement, error) {
 		input := testCasesInput{Timeout: request.Config.Timeout, Settings: settings{request.Settings}}
 		for _, i := range []int{candidate, rival} {
 			if i != rank.Alone {
-				input.Kernels = append(input.Kernels, request.Config.Kernels[i].Moved(c.options.Files, There))
+				input.Kernels = append(input.Kernels, kernels[i])
 			}
 		}
 		return r.meet(ctx, candidate, rival, testCasesKind, input)
@@ -102,16 +108,16 @@ func meetTestCases(ctx context.Context, work Work) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	rival := rank.Alone
+	rival, env := rank.Alone, input.Kernels[0].Env
 	if len(input.Kernels) > 1 {
-		rival = 1
+		rival, env = 1, append(env, input.Kernels[1].Env...)
 		// The rival has passed before, so a node on which it fails proves nothing against the candidate.
 		m, err := timings.Meet(ctx, rival, rank.Alone)
 		if err != nil || m.Failed() {
-			return held(m, cmp.Or(err, fmt.Errorf("its rival, which has passed before, fails: %s", m.Reason)))
+			return held(m, cmp.Or(err, fmt.Errorf("its rival, which has passed before, fails: %s", m.Reason)), env...)
 		}
 	}
 	m, err := timings.Meet(ctx, 0, rival)
 	m.Warnings = append(m.Warnings, timings.Warnings...)
-	return held(m, err)
+	return held(m, err, env...)
 }

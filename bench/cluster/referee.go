@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"sync"
 
 	"ako/bench"
 	"ako/bench/rank"
+	"ako/bench/serving/secret"
 )
 
 // errOtherDevice turns down a node for good, and costs the job no attempt.
@@ -23,9 +25,11 @@ type meeting struct {
 	Error       string
 }
 
-func held(m bench.Measurement, err error) (any, error) {
-	if err != nil {
-		return meeting{m, err.Error()}, nil
+// held masks the tokens that a failing kernel may have printed.
+func held(m bench.Measurement, err error, env ...string) (any, error) {
+	secrets := secret.In(append(os.Environ(), env...))
+	if m.Reason = secrets.Hide(m.Reason); err != nil {
+		return meeting{m, secrets.Hide(err.Error())}, nil
 	}
 	return meeting{Measurement: m}, nil
 }

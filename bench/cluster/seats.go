@@ -55,6 +55,18 @@ func (c *Cluster) usable(nodes []node) ([]node, error) {
 	return nodes, nil
 }
 
+// overrules reports whether a variable would lead a job off the GPUs that it has reserved, and says so once.
+func (c *Cluster) overrules(variable string) bool {
+	if c.options.GPUs == 0 || !slices.Contains([]string{"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}, variable) {
+		return false
+	}
+	if !c.overruled[variable] {
+		c.overruled[variable] = true
+		c.options.Notice(variable + " is not honoured: Ray picks each job's GPUs")
+	}
+	return true
+}
+
 func gpus(count int) string {
 	if count == 1 {
 		return "1 GPU"

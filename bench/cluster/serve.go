@@ -17,6 +17,8 @@ import (
 // Handler does one kind of job on a node. Its error is the job's own, and reaches the client as text.
 type Handler func(ctx context.Context, work Work) (any, error)
 
+var handlers = map[string]Handler{sourcesKind: meetSources, testCasesKind: meetTestCases, servingKind: benchmarkServer}
+
 // Work is what a Handler is given.
 type Work struct {
 	Input json.RawMessage
@@ -28,7 +30,7 @@ type Work struct {
 
 // Serve is a job's whole life on its node: it takes over the process, and folder, where driver.py
 // has put the parcel. The end of input cancels the job. No process and no file of the job outlasts it.
-func Serve(ctx context.Context, folder string, input io.Reader, output io.Writer, handlers map[string]Handler) error {
+func Serve(ctx context.Context, folder string, input io.Reader, output io.Writer) error {
 	root, parcel := filepath.Join(folder, "files"), filepath.Join(folder, "parcel.tar.gz")
 	if _, err := os.Stat(parcel); err != nil {
 		return fmt.Errorf("this command is for ako's own use on a Ray node: %w", err)

@@ -32,7 +32,6 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"tune":     tune,
 	"unroll":   unroll,
 	"cluster":  cluster,
-	"lose":     lose,
 	"await":    await,
 }
 

@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -29,49 +30,39 @@ func cluster(ts *testscript.TestScript, _ bool, gpus []string) {
 	dir, err := os.MkdirTemp("", "ray") // $WORK is too long for a socket's path.
 	ts.Check(err)
 	ts.Defer(func() { _ = os.RemoveAll(dir) })
-	// Without this file Ray asks the clouds' metadata addresses where it runs, even with usage reports off.
-	ts.Check(os.WriteFile(filepath.Join(dir, "ray_bootstrap_config.yaml"), []byte("{}\n"), 0o666))
-	ts.Check(os.Mkdir(filepath.Join(dir, "jobs"), 0o777))
-	port, clientPort := freePort(ts), freePort(ts)
-	for name, value := range map[string]string{
-		"HEAD": "127.0.0.1:" + port, "CLIENT": "ray://127.0.0.1:" + clientPort, "JOBS": filepath.Join(dir, "jobs"),
-		"AKO_RAY_PYTHON": os.Getenv("AKO_RAY_PYTHON"), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0",
-		// With this, auto looks for no other cluster on the machine.
-		"RAY_ADDRESS": "127.0.0.1:" + port,
-	} {
-		ts.Setenv(name, value)
-	}
-	startNode(ts, dir, "head", gpus[0], "--head", "--port", port, "--ray-client-server-port", clientPort,
-		"--temp-dir", dir, "--include-dashboard=false", "--no-monitor")
-	startNode(ts, dir, "second", gpus[1], "--address", ts.Getenv("HEAD"))
-}
+	jobs, clientPort, python := filepath.Join(dir, "jobs"), freePort(ts), os.Getenv("AKO_RAY_PYTHON")
+	ts.Check(os.Mkdir(jobs, 0o777))
+	shared := append([]string{"RAY_AUTH_MODE=token", "RAY_AUTH_TOKEN=" + rand.Text(), "RAY_TMPDIR=" + dir}, rayEnvironment...)
 
-func startNode(ts *testscript.TestScript, dir, name, gpus string, flags ...string) {
-	log, err := os.Create(ts.MkAbs(name + ".log"))
+	nodes := exec.Command(python, filepath.Join(ts.Getenv("TESTDATA"), "ray_cluster.py"), dir, clientPort, gpus[0], gpus[1])
+	nodes.Env = append([]string{"TMPDIR=" + jobs, "AKO_PYTHON=" + cmp.Or(ts.Getenv("AKO_PYTHON"), "python3")}, shared...)
+	for _, name := range []string{"WORK", "PATH", "LD_LIBRARY_PATH"} {
+		nodes.Env = append(nodes.Env, name+"="+ts.Getenv(name))
+	}
+	log, err := os.Create(filepath.Join(dir, "log"))
 	ts.Check(err)
 	defer log.Close()
-	node := exec.Command(os.Getenv("AKO_RAY_PYTHON"), append([]string{
-		"-u", "-m", "ray.scripts.scripts", "start", "--block", "--node-ip-address", "127.0.0.1", "--disable-usage-stats",
-		"--num-cpus", "1", "--num-gpus", gpus, "--object-store-memory", "200000000", "--include-log-monitor=false",
-		"--min-worker-port", "0", "--max-worker-port", "0", "--dashboard-agent-listen-port", "0",
-		// A node that finds a TPU asks the metadata address about it.
-		"--resources", `{"TPU": 0}`,
-	}, flags...)...)
-	node.Dir, node.Stdout, node.Stderr = dir, log, log
-	node.Env = append([]string{
-		"NODE=" + name, "HOME=" + dir, "RAY_TMPDIR=" + dir, "TMPDIR=" + ts.Getenv("JOBS"), "WORK=" + ts.Getenv("WORK"), "PATH=" + ts.Getenv("PATH"),
-		// Two machines would not share the locks of their devices.
-		"AKO_RUNTIME_DIR=" + filepath.Join(dir, name), "AKO_PYTHON=" + cmp.Or(ts.Getenv("AKO_PYTHON"), "python3"),
-	}, rayEnvironment...)
-	// Ray's processes end with the one that started them, and that ends with the test, however it ends.
-	node.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	ts.Check(node.Start())
-	ts.Setenv("GROUP_"+name, strconv.Itoa(node.Process.Pid))
+	nodes.Dir, nodes.Stderr, nodes.SysProcAttr = dir, log, &syscall.SysProcAttr{Setpgid: true}
+	// The cluster ends with its input, and so with the test, however that ends.
+	_, err = nodes.StdinPipe()
+	ts.Check(err)
+	output, err := nodes.StdoutPipe()
+	ts.Check(err)
+	ts.Check(nodes.Start())
 	ts.Defer(func() {
-		_ = syscall.Kill(-node.Process.Pid, syscall.SIGKILL)
-		_ = node.Wait()
+		_ = syscall.Kill(-nodes.Process.Pid, syscall.SIGKILL)
+		_ = nodes.Wait()
 	})
-	await(ts, false, []string{fmt.Sprintf("grep 'will now block' '%s' || ! cat '%[1]s'", log.Name())})
+	var head, second string
+	if _, err := fmt.Fscanf(output, "up %s %s", &head, &second); err != nil {
+		ts.Fatalf("the cluster did not start: %v\n%s", err, ts.ReadFile(log.Name()))
+	}
+	// With RAY_ADDRESS, auto looks for no other cluster on the machine.
+	for _, entry := range append(shared, "RAY_ADDRESS="+head, "HEAD="+head, "CLIENT=ray://127.0.0.1:"+clientPort,
+		"JOBS="+jobs, "SECOND_RAYLET="+second, "AKO_RAY_PYTHON="+python) {
+		name, value, _ := strings.Cut(entry, "=")
+		ts.Setenv(name, value)
+	}
 }
 
 func freePort(ts *testscript.TestScript) string {
@@ -83,13 +74,6 @@ func freePort(ts *testscript.TestScript) string {
 	return port
 }
 
-// lose NODE kills Ray on one of the cluster's nodes.
-func lose(ts *testscript.TestScript, _ bool, args []string) {
-	group, err := strconv.Atoi(ts.Getenv("GROUP_" + args[0]))
-	ts.Check(err)
-	ts.Check(syscall.Kill(-group, syscall.SIGKILL))
-}
-
 // await SCRIPT runs a shell line until it succeeds.
 func await(ts *testscript.TestScript, _ bool, args []string) {
 	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
@@ -99,7 +83,7 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 		if err == nil {
 			return
 		}
-		if time.Since(start) > 3*time.Minute {
+		if time.Since(start) > 2*time.Minute {
 			ts.Fatalf("%s never succeeded:\n%s", args[0], output)
 		}
 	}

@@ -67,12 +67,10 @@ type GPUSelection struct {
 
 // RayConfig is the section ray_config.
 type RayConfig struct {
-	ClusterAddress, SharedStoragePath string
-	// NumGPUs and NumCPUs are entrypoint_num_gpus and entrypoint_num_cpus, or 0.
-	NumGPUs, NumCPUs int
-	MultiNode        bool
-	PipPackages      []string
-	EnvVars          map[string]string
+	ClusterAddress string
+	// NumGPUs is entrypoint_num_gpus, or 0.
+	NumGPUs int
+	EnvVars map[string]string
 }
 
 // Default is Magpie's defaults.

@@ -1,13 +1,15 @@
 package config
 
-import "ako/bench/magpie/node"
+import (
+	"ako/bench/magpie"
+	"ako/bench/magpie/node"
+)
 
 const (
 	maxGPUs = 4096
 
 	ownClient   = "ako starts the server and sends the load itself; put the server's flags in EXTRA_VLLM_ARGS, EXTRA_SGLANG_ARGS or EXTRA_ATOM_ARGS"
 	ownAnalysis = "ako analyses the trace itself, and writes every stage as CSV"
-	oneNode     = "a server runs on one node"
 )
 
 func (r *reader) benchmark() keys {
@@ -81,17 +83,15 @@ func (r *reader) gpuSelection() keys {
 }
 
 func (r *reader) ray() keys {
-	return keys{
+	section := keys{
 		"cluster_address":     text(&r.Ray.ClusterAddress),
-		"shared_storage_path": text(&r.Ray.SharedStoragePath),
 		"entrypoint_num_gpus": whole(&r.Ray.NumGPUs, 0, maxGPUs),
-		"entrypoint_num_cpus": whole(&r.Ray.NumCPUs, 0, maxGPUs),
-		"multi_node":          flag(&r.Ray.MultiNode),
-		"pip_packages":        into(&r.Ray.PipPackages, node.Field.Texts),
 		"env_vars":            into(&r.Ray.EnvVars, variables),
-	}.with(r.ignored(oneNode), "total_num_gpus", "gpus_per_node").with(r.ignored(oneNode, "1"), "num_nodes").
-		with(r.ignored("ako needs no Magpie on the nodes", "false"), "install_magpie", "magpie_install_path").
-		with(r.ignored("ako attaches nothing to a task"), "metadata")
+	}
+	for name, why := range magpie.UnusedRayKeys {
+		section[name] = r.ignored(why, "false")
+	}
+	return section
 }
 
 func variables(section node.Field) (map[string]string, error) {
