@@ -64,7 +64,7 @@ func (h *hotSpot) fill(ctx context.Context, a *app, flags *pflag.FlagSet, openin
 	if flags.Changed("rank") {
 		options.Rank = &h.rank
 	}
-	whole, chosen, err := h.read(ctx, options)
+	whole, chosen, err := h.read(ctx, a, options)
 	if err != nil {
 		return err
 	}
@@ -77,10 +77,10 @@ func (h *hotSpot) fill(ctx context.Context, a *app, flags *pflag.FlagSet, openin
 	}
 	if h.op != "" {
 		if request.Operations = operator.Named(chosen.Operations, h.op); len(request.Operations) == 0 {
-			return h.notThere("operator", h.op, namesOf(chosen.Ops, func(op trace.Op) string { return op.Name }))
+			return h.notThere("operator", h.op, distinctBy(chosen.Ops, func(op trace.Op) string { return op.Name }))
 		}
 	}
-	a.progress.stage("writing the reference")
+	a.progress.stage("Writing the reference")
 	if h.kernel != "" {
 		err = h.openKernel(ctx, chosen.Kernels, request, opening)
 	} else {
@@ -101,11 +101,17 @@ func checkRoomFor(files workspace.Files) error {
 
 var engineStages = []string{"prefill_only", "decode_only", "prefilldecode"}
 
-func (h *hotSpot) read(ctx context.Context, options trace.Options) (whole, chosen trace.Breakdown, err error) {
+func (h *hotSpot) read(ctx context.Context, a *app, options trace.Options) (whole, chosen trace.Breakdown, err error) {
 	if h.span != "" && !slices.Contains(engineStages, h.span) {
 		options.Spans = []string{h.span}
 	}
-	report, err := trace.Analyze(ctx, h.trace, options)
+	analyze := func() (*trace.Report, error) { return trace.Analyze(ctx, h.trace, options) }
+	var report *trace.Report
+	if h.kernel == "" {
+		report, err = analyze()
+	} else {
+		report, err = withSources(ctx, a, h.checkouts, analyze)
+	}
 	if err != nil {
 		return whole, chosen, err
 	}
@@ -124,13 +130,13 @@ func (h *hotSpot) read(ctx context.Context, options trace.Options) (whole, chose
 	return report.Breakdown, chosen, err
 }
 
-func namesOf[T any](rows []T, name func(T) string) (names []string) {
+func distinctBy[T any, K comparable](rows []T, keyOf func(T) K) (keys []K) {
 	for _, row := range rows {
-		if !slices.Contains(names, name(row)) {
-			names = append(names, name(row))
+		if key := keyOf(row); !slices.Contains(keys, key) {
+			keys = append(keys, key)
 		}
 	}
-	return names
+	return keys
 }
 
 func (h *hotSpot) notThere(what, name string, others []string) error {

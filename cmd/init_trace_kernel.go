@@ -15,6 +15,7 @@ import (
 	"ako/bench/trace/source"
 	"ako/iterate"
 	"ako/iterate/plain"
+	"ako/workspace"
 )
 
 // openKernel starts on a kernel's source. Where there is none to edit, or --op is given too, it starts on the calls that launched it.
@@ -23,21 +24,16 @@ func (h *hotSpot) openKernel(ctx context.Context, all []trace.Kernel, request op
 	if err != nil {
 		return err
 	}
-	names := namesOf(kernels, func(k trace.Kernel) string { return k.Name })
+	names := distinctBy(kernels, func(k trace.Kernel) string { return k.Name })
 	request.Operations = operator.Launching(request.Operations, names)
-	finder, err := source.NewFinder(ctx, h.checkouts)
-	if err != nil {
-		return usageErrorf("--source: %v", err)
-	}
-	found := finder.Find(ctx, source.Kernel{Name: kernels[0].Name, File: kernels[0].File})
+	found := *kernels[0].Source
 	switch {
 	case h.op == "" && isEditable(found):
-		// An operator that spends its time elsewhere does another job than this kernel.
-		request.Operations = slices.DeleteFunc(request.Operations, func(o trace.Operation) bool { return !slices.Contains(names, o.Kernels[0]) })
+		request.Operations = wrapping(request.Operations, names)
 		return openSource(ctx, found, request, opening)
 	case h.op == "" && found.Resolution == source.Ambiguous && found.Kind != source.PyTorch:
 		return fmt.Errorf("%s has several definitions (%s); give --source for only the folder that ran, or run ako init on its file",
-			found.Function, plain.List(namesOf(found.Candidates, source.Place.String)))
+			found.Function, plain.List(distinctBy(found.Candidates, source.Place.String)))
 	case len(request.Operations) > 0:
 		opening.Notes = append(opening.Notes, fmt.Sprintf("the run is on the calls of %s that launched %s (%s)",
 			request.Operations[0].Name, plain.Shorten(found.Function, 60), describeSource(found)))
@@ -56,60 +52,68 @@ func isEditable(found source.Finding) bool {
 
 // chooseKernels takes a whole name, or a function's with all its instances, or a part of the names of one function.
 func (h *hotSpot) chooseKernels(all []trace.Kernel) ([]trace.Kernel, error) {
-	function := func(k trace.Kernel) string { return source.Function(k.Name) }
+	function := func(k trace.Kernel) string { return k.Source.Function }
 	for _, differs := range []func(trace.Kernel) bool{
 		func(k trace.Kernel) bool { return k.Name != h.kernel },
 		func(k trace.Kernel) bool { return function(k) != h.kernel },
 		func(k trace.Kernel) bool { return !strings.Contains(k.Name, h.kernel) },
 	} {
 		kernels := slices.DeleteFunc(slices.Clone(all), differs)
-		if functions := namesOf(kernels, function); len(functions) > 1 {
+		if functions := distinctBy(kernels, function); len(functions) > 1 {
 			return nil, fmt.Errorf("--kernel %s fits %s; give more of the name", h.kernel, plain.List(functions))
 		} else if len(functions) == 1 {
 			return kernels, nil
 		}
 	}
-	return nil, h.notThere("kernel", h.kernel, namesOf(all, func(k trace.Kernel) string { return plain.Shorten(function(k), 60) }))
+	return nil, h.notThere("kernel", h.kernel, distinctBy(all, func(k trace.Kernel) string { return plain.Shorten(function(k), 60) }))
 }
 
 var externC = regexp.MustCompile(`(?m)^\s*extern\s+"C"`)
 
 func openSource(ctx context.Context, found source.Finding, request operator.Request, opening *iterate.Opening) error {
-	config := &opening.Config
-	config.Kernel = []string{found.File}
-	if config.Harness != nil {
-		return nil
-	}
-	content, err := os.ReadFile(found.File)
-	if err != nil {
-		return err
-	}
-	lacks := func(format string, args ...any) error {
-		if len(request.Operations) > 0 {
-			format, args = format+"; or add --op %s, to write that operator anew", append(args, shellWord(request.Operations[0].Name))
-		}
-		return fmt.Errorf("%s is at %s, but %w", found.Function, found.Place, fmt.Errorf(format, args...))
-	}
-	isPython := filepath.Ext(found.File) == ".py"
-	if !isPython && !externC.Match(content) {
-		return lacks(`that file has no extern "C" entry for ako to call; add --in-place --bench CMD, with the command that times it in its repository`)
-	}
-	if found.Kind == source.Triton && config.Call.Function == "" {
-		launchers := source.Launchers(content, found.Function)
-		if len(launchers) != 1 {
-			return lacks("%s in that file launch it; add --call FUNCTION, or --in-place --bench CMD", plain.Count(len(launchers), "function"))
-		}
-		config.Call.Function = launchers[0]
-	}
+	config, wrapped := &opening.Config, len(request.Operations) > 0
+	flags, why := useSource(found, wrapped, config)
 	switch {
-	case config.Reference != "", config.Inputs != "" && isPython:
-		return nil
-	case len(request.Operations) > 0:
+	case flags != "" && wrapped:
+		return fmt.Errorf("%s is at %s, but %s; add %s, or --op %s to write that operator anew", found.Function, found.Place, why, flags, request.Operations[0].Name)
+	case flags != "":
+		return fmt.Errorf("%s is at %s, but %s; add %s", found.Function, found.Place, why, flags)
+	case wrapped && config.Harness == nil && config.Reference == "":
 		_, _, err := addReference(ctx, request, opening)
 		return err
-	case isPython:
-		return lacks("a trace records only operators' arguments, and no operator wraps it; add --inputs FILE, whose get_inputs() returns the arguments of %s()",
-			cmp.Or(config.Call.Function, "its caller"))
 	}
-	return lacks("no operator wraps it, from which to write a reference; add --ref FILE")
+	return nil
+}
+
+// useSource makes a kernel's file the run's, and says which flags are still missing, and why.
+func useSource(found source.Finding, wrapped bool, config *workspace.Config) (flags, why string) {
+	if config.Kernel = []string{found.File}; config.Harness != nil {
+		return "", ""
+	}
+	content, _ := os.ReadFile(found.File) // It was just read, and init reads it again.
+	isPython := filepath.Ext(found.File) == ".py"
+	if !isPython && !externC.Match(content) {
+		return "--in-place --bench CMD", `that file has no extern "C" entry for ako to call, so its repository has to build and time it`
+	}
+	if found.Kind == source.Triton && config.Call.Function == "" {
+		if launchers := source.Launchers(content, found.Function); len(launchers) == 1 {
+			config.Call.Function = launchers[0]
+		} else if len(launchers) > 1 {
+			return "--call FUNCTION", "any of " + plain.List(launchers) + " could be the function to call"
+		} else {
+			return "--in-place --bench CMD", "no function in that file launches it, so its repository has to time it"
+		}
+	}
+	switch {
+	case wrapped, config.Reference != "", config.Inputs != "" && isPython:
+		return "", ""
+	case isPython:
+		return "--inputs FILE", fmt.Sprintf("a trace records only operators' arguments, so get_inputs() has to give those of %s", cmp.Or(config.Call.Function, "its caller"))
+	}
+	return "--ref FILE", "no operator wraps it, from which to write a reference"
+}
+
+// wrapping keeps the operations whose work is mainly these kernels'. Others do another job.
+func wrapping(operations []trace.Operation, kernels []string) []trace.Operation {
+	return slices.DeleteFunc(operator.Launching(operations, kernels), func(o trace.Operation) bool { return !slices.Contains(kernels, o.Kernels[0]) })
 }

@@ -17,6 +17,7 @@ import (
 type traceOptions struct {
 	analysis        trace.Options
 	output, gpuSpec string
+	checkouts       []string
 	rank, top       int
 }
 
@@ -36,7 +37,8 @@ It needs no workspace, no Python and no GPU.
 
 The steps of vLLM, SGLang and Atom are split into prefill_only, decode_only and prefilldecode.
 For each stage it shows the busy, idle and communication time, the operators with their
-roofline, the kernels, and the most that the stage can gain from each.`,
+roofline, the kernels, and the most that the stage can gain from each.
+It ends with the source of each hot kernel, and the commands that open runs on the hot spots.`,
 		Example: `  ako trace trace.json.gz
   ako trace torch_trace/ -o results
   ako trace trace.json.gz --span prefill --span 'decode*' --json`,
@@ -54,6 +56,7 @@ roofline, the kernels, and the most that the stage can gain from each.`,
 	flags.IntVar(&o.rank, "rank", 0, "report this rank of a folder, and not the lowest")
 	flags.StringVar(&o.analysis.Captures, "captures", "", "the `file or folder` of graph capture traces (default: capture_traces beside the trace)")
 	flags.StringVar(&o.gpuSpec, "gpu-spec", "", "a JSON `file` with the GPU's peaks, as TraceLens takes it (default: the data sheet)")
+	flags.StringArrayVar(&o.checkouts, "source", nil, "look for the kernels' source in this `folder`, before AKO_PYTHON's packages; repeatable")
 	flags.IntVar(&o.top, "top", 8, "rows of each ranking in the text; JSON has all")
 	return command
 }
@@ -87,10 +90,11 @@ func (o traceOptions) analyze(ctx context.Context, a *app, path string) (report 
 }
 
 func (o traceOptions) run(ctx context.Context, a *app, path string) error {
-	report, err := o.analyze(ctx, a, path)
+	report, err := withSources(ctx, a, o.checkouts, func() (*trace.Report, error) { return o.analyze(ctx, a, path) })
 	if err != nil {
 		return err
 	}
+	openCommands{path, o.analysis, o.checkouts}.addTo(report)
 	result := traceResult{Report: report}
 	if o.output != "" {
 		files := render.TraceLensFiles(report, render.Workload{})
@@ -101,6 +105,8 @@ func (o traceOptions) run(ctx context.Context, a *app, path string) error {
 	}
 	return a.emit(result, func(w io.Writer) {
 		render.Text(w, report, o.top)
+		printSources(w, report, o.top)
+		printOpenCommands(w, report)
 		if o.output != "" {
 			fmt.Fprintf(w, "Wrote %s under %s.\n", plain.Count(len(result.Written), "file"), o.output)
 		}

@@ -53,7 +53,7 @@ func newBreakdown(cells []*cell, timeline *Timeline, peaks *roofline.Peaks) Brea
 		Ops: []Op{}, Operations: rankOperations(cells, s, peaks),
 	}
 	for _, name := range ops.longestFirst() {
-		b.Ops = append(b.Ops, Op{name, s.cost(ops[name])})
+		b.Ops = append(b.Ops, Op{Name: name, Cost: s.cost(ops[name])})
 	}
 	return b
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ako/bench/trace/events"
+	"ako/bench/trace/source"
 )
 
 // GapSettings are those of Magpie's gap analysis, which sums events by name and measures no gaps.
@@ -47,7 +48,8 @@ type GapRow struct {
 	MeanUS  float64 `json:"avg_time_us"`
 	Pct     float64 `json:"pct_total"`
 	// Shapes are the input dimensions of the operators that launched it in the reported rank.
-	Shapes []string `json:"input_shapes,omitempty"`
+	Shapes []string        `json:"input_shapes,omitempty"`
+	Source *source.Finding `json:"source,omitempty"`
 }
 
 // Validate says which setting is out of range.
@@ -115,7 +117,7 @@ func (s GapSettings) top(names sums, shapes map[string][]string) []GapRow {
 	for _, name := range names.longestFirst()[:min(s.TopK, len(names))] {
 		one := names[name]
 		us := microseconds(one.ns)
-		rows = append(rows, GapRow{name, one.calls, us, us / float64(one.calls), percent(one.ns, whole), shapes[name]})
+		rows = append(rows, GapRow{name, one.calls, us, us / float64(one.calls), percent(one.ns, whole), shapes[name], nil})
 	}
 	return rows
 }

@@ -6,7 +6,10 @@
 // the trace does not give is nil, and an operator is never guessed.
 package trace
 
-import "ako/bench/trace/roofline"
+import (
+	"ako/bench/trace/roofline"
+	"ako/bench/trace/source"
+)
 
 // Options choose what Analyze reports. The zero value is the default.
 type Options struct {
@@ -130,12 +133,18 @@ type Kernel struct {
 	// Frames are the Python functions that launched it, as "path.py(line): function", the longest first.
 	// Each is the innermost one outside PyTorch and Triton.
 	Frames []string `json:"frames,omitempty"`
+	// Source is set by FindSources.
+	Source *source.Finding `json:"source,omitempty"`
+	// Open is the command that opens a run on its source, if the caller adds one.
+	Open string `json:"open,omitempty"`
 }
 
 // Op is the work that operators of one name launched themselves. Calls that launched nothing are not counted.
 type Op struct {
 	Name string `json:"name"`
 	Cost
+	// Open is the command that opens a run on it, if the caller adds one.
+	Open string `json:"open,omitempty"`
 }
 
 // Call is an operator with its arguments as the profiler recorded them; without record_shapes there are none.

@@ -155,6 +155,10 @@ func readTensors(dims, strides []byte, element dtype) (tensors []tensor, err err
 		if slices.Min(slices.Concat(t.shape, t.stride, []int{0})) < 0 {
 			return nil, errors.New("has a negative size or stride")
 		}
+		// Contiguous tensors are alike, whatever the strides of their dimensions of size 1.
+		if t.isContiguous() {
+			t.stride = nil
+		}
 		tensors = append(tensors, t)
 	}
 	return tensors, nil

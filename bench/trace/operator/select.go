@@ -8,8 +8,8 @@ import (
 	"ako/bench/trace"
 )
 
-// Named returns the operations of one operator, for which mm may stand for aten::mm. The time
-// of those within it counts for it, as that of aten::mm does for aten::linear.
+// Named returns the operations of one operator, for which mm may stand for aten::mm. It may lie
+// around an operation, as aten::linear does around aten::mm, or within one, as aten::mm does in a custom operator.
 func Named(operations []trace.Operation, name string) (found []trace.Operation) {
 	isIt := func(call trace.Call) bool { return call.Name == name || call.Name == "aten::"+name }
 	listed := slices.ContainsFunc(operations, func(o trace.Operation) bool { return isIt(o.Call) })
@@ -17,10 +17,11 @@ func Named(operations []trace.Operation, name string) (found []trace.Operation) 
 		switch i := slices.IndexFunc(operation.Chain, isIt); {
 		case isIt(operation.Call):
 			found = append(found, operation)
-		case i >= 0 && (!listed || i < placeInChain(operation)):
-			if operation.Call, operation.Chain = operation.Chain[i], operation.Chain[:i+1]; listed {
-				operation.Calls = 0
+		case i >= 0:
+			if listed && i < placeInChain(operation) {
+				operation.Calls = 0 // Its own operation counts these calls.
 			}
+			operation.Call, operation.Chain = operation.Chain[i], operation.Chain[:i+1]
 			found = append(found, operation)
 		}
 	}
@@ -34,6 +35,10 @@ func placeInChain(operation trace.Operation) int {
 // Launching returns the operations that launched any of these kernels, if they are of the operator that took longest.
 func Launching(operations []trace.Operation, kernels []string) (found []trace.Operation) {
 	for _, operation := range operations {
+		// PyTorch's own operator needs no other package.
+		if last := len(operation.Chain) - 1; last >= 0 && namespace(operation.Name) != "aten" && namespace(operation.Chain[last].Name) == "aten" {
+			operation.Call, operation.Kernels = operation.Chain[last], operation.Kernels[:min(len(operation.Kernels), 1)]
+		}
 		launched := slices.ContainsFunc(operation.Kernels, func(name string) bool { return slices.Contains(kernels, name) })
 		if launched && IsOperator(operation.Name) && (found == nil || operation.Name == found[0].Name) {
 			found = append(found, operation)

@@ -113,5 +113,5 @@ func gapCSV(top []trace.GapRow) []byte {
 	for _, r := range top {
 		rows = append(rows, []any{r.Name, r.Calls, r.TotalUS, r.MeanUS, r.Pct, strings.Join(r.Shapes, "; ")})
 	}
-	return encodeCSV("Name,Calls,Self CUDA total (us),Avg time (us),% Total,Input Shapes", rows)
+	return encodeCSV(withSources("Name,Calls,Self CUDA total (us),Avg time (us),% Total,Input Shapes", rows, top))
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -21,6 +22,9 @@ func installedTrees(ctx context.Context) (trees []*tree) {
 	ctx, cancel := context.WithTimeout(ctx, pythonPatience)
 	defer cancel()
 	ask := exec.CommandContext(ctx, cmp.Or(os.Getenv("AKO_PYTHON"), "python3"), "-c", `import sys; print(*sys.path, sep="\n")`)
+	// A version manager's python3 is a script, whose children have to end with it.
+	ask.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	ask.Cancel = func() error { return syscall.Kill(-ask.Process.Pid, syscall.SIGKILL) }
 	ask.WaitDelay = time.Second
 	output, _ := ask.Output()
 	seen := map[string]bool{}

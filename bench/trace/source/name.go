@@ -120,6 +120,3 @@ func countItems(text string) int {
 	}
 	return unknownCount
 }
-
-// Function returns the name of a kernel's function: demangled, and without namespaces, templates and parameters.
-func Function(kernel string) string { return parseName(kernel).function }

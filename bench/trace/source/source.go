@@ -57,6 +57,8 @@ type Finding struct {
 	// Function is the kernel's name in its source.
 	Function string `json:"function"`
 	Place
+	// Root is the checkout or the folder of packages that holds the file.
+	Root    string `json:"root,omitempty"`
 	Library string `json:"library,omitempty"`
 	// Candidates all fit an ambiguous kernel. Those of an unresolved one are near misses.
 	Candidates []Place `json:"candidates,omitempty"`
@@ -68,6 +70,7 @@ type Finder struct {
 	checkouts []*tree
 	installed func() []*tree
 	cache     *tree
+	stop      context.CancelFunc
 }
 
 // NewFinder starts to ask AKO_PYTHON for its packages, so make it before the trace is read.
@@ -79,9 +82,16 @@ func NewFinder(ctx context.Context, checkouts []string) (*Finder, error) {
 		}
 		f.checkouts = append(f.checkouts, &tree{root: folder})
 	}
+	ctx, f.stop = context.WithCancel(ctx)
 	f.installed = sync.OnceValue(func() []*tree { return installedTrees(ctx) })
 	go f.installed()
 	return f, nil
+}
+
+// Close ends the interpreter, if no kernel needed its answer.
+func (f *Finder) Close() {
+	f.stop()
+	f.installed()
 }
 
 // Find prefers a checkout to an installed package, as that is the copy which the user edits.
@@ -201,7 +211,7 @@ func (d definition) kind() string {
 func (f Finding) among(fitting []definition) Finding {
 	f.Function = fitting[0].name
 	if len(fitting) == 1 {
-		f.Resolution, f.Place = Resolved, fitting[0].Place
+		f.Resolution, f.Place, f.Root = Resolved, fitting[0].Place, fitting[0].root
 		return f
 	}
 	f.Resolution = Ambiguous

@@ -24,6 +24,7 @@ type definition struct {
 	renamed bool
 	scope   []string
 	arity
+	root   string
 	inTest bool
 }
 
@@ -132,7 +133,7 @@ func (t *tree) definitions(ctx context.Context, name string, in language) (found
 			t.files[file] = readDefinitions(filepath.Join(t.root, file), new(bytes.Buffer))
 		}
 		for _, d := range named(t.files[file], name) {
-			d.inTest = testPath.MatchString(file)
+			d.root, d.inTest = t.root, testPath.MatchString(file)
 			found = append(found, d)
 		}
 	}

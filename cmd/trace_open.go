@@ -1,0 +1,95 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ako/bench/trace"
+	"ako/bench/trace/operator"
+	"ako/workspace"
+)
+
+// openCommands writes the commands that open runs on a trace's hot spots.
+type openCommands struct {
+	path      string
+	analysis  trace.Options
+	checkouts []string
+}
+
+func (c openCommands) addTo(report *trace.Report) {
+	start := []string{"ako", "init", "--from-trace", shellWord(c.path)}
+	if c.analysis.Rank != nil {
+		start = append(start, "--rank", fmt.Sprint(*c.analysis.Rank))
+	}
+	if c.analysis.Captures != "" {
+		start = append(start, "--captures", shellWord(c.analysis.Captures))
+	}
+	c.addToRows(report.Breakdown, strings.Join(start, " "))
+	for _, stage := range report.Stages {
+		c.addToRows(stage.Breakdown, strings.Join(start, " ")+" --span "+shellWord(stage.Name))
+	}
+}
+
+func (c openCommands) addToRows(rows trace.Breakdown, start string) {
+	hasShapes := map[string]bool{}
+	for _, operation := range rows.Operations {
+		for _, call := range operation.Chain {
+			hasShapes[call.Name] = hasShapes[call.Name] || len(call.Types) > 0
+		}
+	}
+	for i, op := range rows.Ops {
+		if hasShapes[op.Name] && operator.IsOperator(op.Name) {
+			rows.Ops[i].Open = start + " --op " + op.Name
+		}
+	}
+	for i, kernel := range rows.Kernels {
+		if !isEditable(*kernel.Source) {
+			continue
+		}
+		words := []string{start, "--kernel", kernel.Source.Function}
+		for _, folder := range c.checkouts {
+			words = append(words, "--source", shellWord(folder))
+		}
+		missing, _ := useSource(*kernel.Source, len(wrapping(rows.Operations, []string{kernel.Name})) > 0, new(workspace.Config))
+		rows.Kernels[i].Open = strings.TrimSpace(strings.Join(append(words, missing), " "))
+	}
+}
+
+// printOpenCommands shows the hottest few of each stage.
+func printOpenCommands(w io.Writer, report *trace.Report) {
+	const shown = 3
+	parts := report.Stages
+	if len(parts) == 0 {
+		parts = []trace.Stage{{Breakdown: report.Breakdown}}
+	}
+	table, header := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), "\nShare\tTo open a run\n"
+	for _, part := range parts {
+		shares := map[string]float64{}
+		for _, op := range part.Ops {
+			shares[op.Open] += op.SharePct
+		}
+		for _, kernel := range part.Kernels {
+			shares[kernel.Open] += kernel.SharePct
+		}
+		delete(shares, "")
+		commands := slices.SortedFunc(maps.Keys(shares), func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) })
+		for _, command := range commands[:min(shown, len(commands))] {
+			fmt.Fprintf(table, "%s%s\t%s\n", header, share(shares[command]), command)
+			header = ""
+		}
+	}
+	table.Flush()
+}
+
+// shellWord keeps a name from a trace from becoming a command where the line is pasted.
+func shellWord(text string) string {
+	quoted, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash) // Bash can quote all else.
+	return quoted
+}
