@@ -30,7 +30,6 @@ func (b *benchmark) reserve(ctx context.Context) (release func(), err error) {
 // withServer calls use while a server is ready for requests.
 func (b *benchmark) withServer(ctx context.Context, traceDir, logName string, use func(context.Context) error) error {
 	ready := func() error {
-		defer b.client.Close()
 		b.Progress("trying a first request")
 		if err := b.client.Prepare(ctx); err != nil {
 			return cmp.Or(context.Cause(ctx), err)

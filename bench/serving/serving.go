@@ -148,7 +148,7 @@ func (b *benchmark) measure(ctx context.Context) error {
 	return b.chooseMetrics(b.Request.Metrics)
 }
 
-// warmUp fills every stream once, which opens the connections and has the server meet that batch size.
+// warmUp fills every stream once, so that the server has met that batch size.
 func (b *benchmark) warmUp(ctx context.Context, w load.Workload) error {
 	const longestReply = 32
 	if w.Prompts = min(w.Prompts, max(w.Concurrency, 1)); b.Warmup >= 0 {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"ako/bench/serving/servingtest"
 )
 
 const gitConfig = `[user]
@@ -22,7 +24,7 @@ const gitConfig = `[user]
 `
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ako": main})
+	testscript.Main(m, map[string]func(){"ako": main, "stand-in-server": servingtest.Main})
 }
 
 // TestScripts runs testdata/script on real git. commands_test.go adds to the scripts' language.

@@ -52,17 +52,15 @@ func NewClient(address string) (*Client, error) {
 	for _, suffix := range []string{"/v1/chat/completions", "/v1/completions", "/v1"} {
 		path = strings.TrimSuffix(path, suffix)
 	}
-	// No proxy, no redirect, no compression, and with HTTP/1.1 a connection for each stream.
-	transport := &http.Transport{MaxIdleConnsPerHost: MaxConcurrency, DisableCompression: true, Protocols: new(http.Protocols)}
+	// No proxy, no redirect and no compression. Each request has a connection of its own: llama.cpp
+	// closes one unannounced after a stream, and on a kept one that looks just like a dropped request.
+	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, Protocols: new(http.Protocols)}
 	transport.Protocols.SetHTTP1(true)
 	return &Client{base: parsed.Scheme + "://" + parsed.Host + path, user: parsed.User, transport: transport, dialect: dialects[0]}, nil
 }
 
 // URL is the server's address, without credentials.
 func (c *Client) URL() string { return c.base }
-
-// Close drops the connections that are kept for further requests.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 func (c *Client) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))

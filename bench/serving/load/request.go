@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"time"
 )
 
@@ -20,7 +21,7 @@ const (
 	NoTokens    = "no_tokens"
 )
 
-// drainTime is how long a finished reply may take to end, so that its connection serves again.
+// drainTime is how long a finished reply may take to end, so that the server does not take it for abandoned.
 const drainTime = 50 * time.Millisecond
 
 type requestError struct{ cause, detail string }
@@ -75,6 +76,8 @@ func (c *Client) complete(ctx context.Context, d dialect, asked request) reply {
 	defer alarm.Stop()
 
 	r := reply{request: asked, start: time.Now()}
+	// The clock leaves out the handshake, which a client that keeps its connections does not pay.
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { r.start = time.Now() }})
 	response, err := c.send(ctx, http.MethodPost, d.path(), body)
 	if err == nil {
 		defer response.Body.Close()

@@ -1,0 +1,183 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"ako/bench/serving/servingtest"
+)
+
+func clientOf(tb testing.TB, handler http.Handler) *Client {
+	tb.Helper()
+	server := httptest.NewServer(handler)
+	tb.Cleanup(server.Close)
+	return clientAt(tb, server.URL)
+}
+
+func clientAt(tb testing.TB, url string) *Client {
+	tb.Helper()
+	client, err := NewClient(url)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	client.Patience = 2 * time.Minute
+	return client
+}
+
+func send(tb testing.TB, client *Client, streams, prompts, in, out int) Run {
+	tb.Helper()
+	run, err := client.Run(tb.Context(), Workload{streams, math.Inf(1), 1, prompts, in, out, 1})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return run
+}
+
+func TestAddresses(t *testing.T) {
+	for address, want := range map[string]string{
+		"http://h:1/": "http://h:1", "h:1/v1": "http://h:1", " https://u:p@h/api/v1/ ": "https://h/api", "http://[::1]:1/v1/completions": "http://[::1]:1",
+	} {
+		if got := clientAt(t, address).URL(); got != want {
+			t.Errorf("%q gave %q", address, got)
+		}
+	}
+	for _, address := range []string{"ftp://h", "http://", "http://u:hunter2@h:x", "http://h?key=hunter2"} {
+		if _, err := NewClient(address); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q gave %v", address, err)
+		}
+	}
+}
+
+// No reply starts until all streams are open, so a limit on connections would time out.
+func TestAllStreamsAreOpenAtOnce(t *testing.T) {
+	const streams = 256
+	var arrived sync.WaitGroup
+	arrived.Add(streams)
+	client := clientOf(t, &servingtest.Server{Before: func(n int, _ http.ResponseWriter, _ servingtest.Request) bool {
+		if n <= streams {
+			arrived.Done()
+			arrived.Wait()
+		}
+		return false
+	}})
+	f := Summarize(nil, send(t, client, streams, 2*streams, 5, 3))
+	if f.Count("completed") != 2*streams || f.Count("max_concurrent_requests") != streams || f.Count("total_input_tokens") != 10*streams {
+		t.Errorf("%d completed, %d at once", f.Count("completed"), f.Count("max_concurrent_requests"))
+	}
+}
+
+func TestFailuresAreCountedByCause(t *testing.T) {
+	client := clientOf(t, &servingtest.Server{Before: func(n int, w http.ResponseWriter, _ servingtest.Request) bool {
+		switch n {
+		case 2, 3:
+			http.Error(w, "busy", http.StatusServiceUnavailable)
+		case 4:
+			fmt.Fprint(w, token)
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		case 5:
+			panic(http.ErrAbortHandler)
+		default:
+			return false
+		}
+		return true
+	}})
+	run := send(t, client, 1, 6, 5, 3)
+	var got []string
+	for _, failure := range Failures(run) {
+		got = append(got, fmt.Sprint(failure.Count, " ", failure.Cause))
+	}
+	if tokens := Summarize(nil, run).Count("total_output_tokens"); strings.Join(got, ", ") != "2 http_503, 1 cut_off, 1 connection" || tokens != 6 {
+		t.Errorf("%v, with %d tokens", got, tokens)
+	}
+}
+
+func TestHungStream(t *testing.T) {
+	client := clientOf(t, &servingtest.Server{TPOT: time.Hour})
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := client.Run(ctx, Workload{2, math.Inf(1), 1, 9, 5, 3, 1}); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a cancelled run gave %v", err)
+	}
+	client.Patience = 20 * time.Millisecond
+	if failures := Failures(send(t, client, 2, 2, 5, 3)); len(failures) != 1 || failures[0].Cause != Timeout || failures[0].Count != 2 {
+		t.Errorf("%+v", failures)
+	}
+}
+
+func TestPrepareFindsTheForm(t *testing.T) {
+	for form, refuses := range map[string]func(n int, isText bool) int{
+		"text":      func(_ int, isText bool) int { return map[bool]int{false: http.StatusBadRequest}[isText] },
+		"token_ids": func(n int, _ bool) int { return map[int]int{1: http.StatusInternalServerError}[n] },
+	} {
+		client := clientOf(t, &servingtest.Server{Before: func(n int, w http.ResponseWriter, r servingtest.Request) bool {
+			_, isText := r.Prompt.(string)
+			status := refuses(n, isText)
+			if status != 0 {
+				w.WriteHeader(status)
+			}
+			return status != 0
+		}})
+		if err := client.Prepare(t.Context()); err != nil || client.Form() != form || client.Model != servingtest.Model {
+			t.Errorf("got %s for %q, %v; want %s", client.Form(), client.Model, err, form)
+		}
+		if tokens := Summarize(nil, send(t, client, 1, 1, 40, 2)).Count("total_input_tokens"); tokens != 40 {
+			t.Errorf("%s: the prompt has %d tokens", form, tokens)
+		}
+	}
+}
+
+func TestRealServer(t *testing.T) {
+	url := os.Getenv("AKO_SERVING_URL")
+	if url == "" {
+		t.Skip("needs an inference server; set AKO_SERVING_URL")
+	}
+	client := clientAt(t, url)
+	client.Seed = uint64(time.Now().UnixNano())
+	if err := client.Prepare(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, client.dialect = range []dialect{client.dialect, {ignoreEOS: client.dialect.ignoreEOS, chat: client.dialect.chat}} {
+		run := send(t, client, 2, 6, 64, 16)
+		if failures := Failures(run); len(failures) > 0 {
+			t.Fatalf("%s: %+v", client.Form(), failures)
+		}
+		if doubts := Doubts(run); len(doubts) > 0 && client.dialect.ignoreEOS && !client.dialect.chat {
+			t.Errorf("%s: %q", client.Form(), doubts)
+		}
+		f := Summarize(nil, run)
+		if ttft, e2el := *f["mean_ttft_ms"], *f["mean_e2el_ms"]; ttft <= 0 || e2el <= ttft || e2el > 1000**f["duration"] {
+			t.Errorf("%s: TTFT %v ms, E2EL %v ms, in %v s", client.Form(), ttft, e2el, *f["duration"])
+		}
+	}
+}
+
+func BenchmarkKnownDelays(b *testing.B) {
+	const ttft, tpot, tolerance = 200 * time.Millisecond, 20 * time.Millisecond, 0.05
+	for _, streams := range []int{1, 256} {
+		b.Run(fmt.Sprint(streams, " streams"), func(b *testing.B) {
+			client := clientOf(b, &servingtest.Server{TTFT: ttft, TPOT: tpot})
+			send(b, client, streams, streams, 128, 2)
+			var runs []Run
+			for b.Loop() {
+				runs = append(runs, send(b, client, streams, 4*streams, 128, 64))
+			}
+			f := Summarize(nil, runs...)
+			for key, want := range map[string]time.Duration{"mean_ttft_ms": ttft, "mean_tpot_ms": tpot} {
+				b.ReportMetric(*f[key], key)
+				if math.Abs(*f[key]/float64(want.Milliseconds())-1) > tolerance || f.Count("failed") > 0 {
+					b.Errorf("%s is %.2f against %v, and %d requests failed", key, *f[key], want, f.Count("failed"))
+				}
+			}
+		})
+	}
+}
