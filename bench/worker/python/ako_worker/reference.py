@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from . import arguments, outputs
+from . import arguments, outputs, tf32
 from .compare import real_flat, same_bits
 from .draws import Draw, Variation, chunks
 from .models import Kernel
@@ -93,6 +93,8 @@ class Reference:
         coarse = any(draw.flats[index].element_size() < 4 for index in draw.magnitudes)
         if exact := self.in_float64(draw, variation):
             yield exact, _MARGIN, False
+        if rounded := self._with_tf32_convolutions(draw, variation):
+            yield rounded, _MARGIN, False
         for direction in (1, -1):
             flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
             for index, magnitude in draw.magnitudes.items():
@@ -103,6 +105,17 @@ class Reference:
             except Exception:
                 return
             yield jittered, _COARSE_JITTER_MARGIN if coarse else _MARGIN, True
+
+    def _with_tf32_convolutions(self, draw: Draw, variation: Variation) -> Answer | None:
+        if not tf32.allowed_in_convolutions(self.kernel.device.handle):
+            return None
+        flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
+        try:
+            with tf32.RoundedConvolutions() as mode:
+                answer = _call(self.kernel, draw, flats)
+        except Exception:
+            return None
+        return answer if mode.used else None
 
     def in_float64(self, draw: Draw, variation: Variation) -> Answer | None:
         device = self.kernel.device
