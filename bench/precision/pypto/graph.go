@@ -47,7 +47,7 @@ func (q *inquiry) graph(ctx context.Context) (precision.Answer, error) {
 	case graph.verdict == passed && len(problems) > 0:
 		return precision.Inconclusive.Because("the outputs agree with the golden data on these inputs, but at %s:%d %s", q.kernel.path, problems[0].Line, problems[0].What), nil
 	case graph.verdict == passed:
-		return precision.Clean.Because("%s", clauses("the outputs agree with the golden data", walk.summary(), q.sourceSummary())), nil
+		return precision.Clean.Because("%s", clauses("the outputs agree with the golden data", graph.caveat(), walk.summary(), q.sourceSummary())), nil
 	}
 	result := precision.Skipped
 	if walk.good > 0 || q.kernel.HasKernel() || graph.verdict == crashed {

@@ -3,7 +3,6 @@ package pypto
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"ako/bench/excerpt"
 	"ako/bench/precision"
@@ -15,8 +14,7 @@ const maxSourceBytes = 16 << 20
 // kernel is the kernel's source, which is empty if the user named none.
 type kernel struct {
 	*source.File
-	path  string
-	lines []string
+	path string
 }
 
 func readKernel(path string) (kernel, error) {
@@ -32,7 +30,6 @@ func readKernel(path string) (kernel, error) {
 		if len(code) > maxSourceBytes {
 			return fmt.Errorf("%s is larger than %d MiB; name the kernel's Python file", path, maxSourceBytes>>20)
 		}
-		k.lines = strings.Split(string(code), "\n")
 		if k.File, err = source.Parse(string(code)); err != nil {
 			return fmt.Errorf("%s:%w; name the kernel's Python file", path, err)
 		}
@@ -44,8 +41,8 @@ func readKernel(path string) (kernel, error) {
 // findingAt places a finding on a line of the source; on none for line 0.
 func (k kernel) findingAt(line int, op string, details ...string) precision.Finding {
 	finding := precision.Finding{Op: op, Details: details}
-	if 0 < line && line <= len(k.lines) {
-		finding.File, finding.Line, finding.Source = k.path, &line, excerpt.Shorten(strings.TrimSpace(k.lines[line-1]))
+	if line > 0 {
+		finding.File, finding.Line, finding.Source = k.path, &line, excerpt.Shorten(k.Text(line))
 	}
 	return finding
 }

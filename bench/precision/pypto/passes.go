@@ -25,7 +25,7 @@ func (q *inquiry) passes(ctx context.Context) (precision.Answer, error) {
 		return q.blamePass(ctx, v, last), nil
 	case last != nil && last.verdict == passed:
 		q.judged = true
-		return v.afterPassing(), nil
+		return v.afterPassing(last), nil
 	case v.check != nil:
 		return v.check.answer(), nil
 	case last != nil && last.verdict == crashed:
@@ -58,13 +58,13 @@ func (v *verification) firstAlarm(format string) string {
 	return ""
 }
 
-func (v *verification) afterPassing() precision.Answer {
+func (v *verification) afterPassing(last *phase) precision.Answer {
 	for _, function := range slices.Sorted(maps.Keys(v.finished)) {
 		if !v.finished[function] {
 			return precision.Inconclusive.Because("%s, the pass that decides, has no result for the function %s", lastPass, function)
 		}
 	}
-	return precision.Clean.Because("%s agrees with the tensor graph%s", lastPass, v.firstAlarm(", so %v is a false alarm"))
+	return precision.Clean.Because("%s", clauses(lastPass+" agrees with the tensor graph"+v.firstAlarm(", so %v is a false alarm"), last.caveat()))
 }
 
 func (c failedCheck) answer() precision.Answer {

@@ -17,13 +17,13 @@ var nan, inf = float32(math.NaN()), float32(math.Inf(1))
 
 func TestTheLastPassDecides(t *testing.T) {
 	for pattern, results := range map[string][]string{
-		`0 clean: CodegenPreproc agrees with the tensor graph$`:      {"Pass_04_Expand PASS", lastPhase + " PASS", lastPhase + " NO_COMPARE"},
-		`0 clean: .*after Expand \(pass 4\) is a false alarm`:        {"Pass_04_Expand FAILED", lastPhase + " PASS"},
-		`0 inconclusive: .*has no result, and .*Expand.* may be`:     {"Pass_04_Expand FAILED"},
-		`2 inconclusive: .*has no result;`:                           {lastPhase + " NO_COMPARE"},
-		`0 inconclusive: .*no result for the function other$`:        {"other_Pass_04_Expand FAILED", lastPhase + " PASS"},
-		`1 found: .*last good is the tensor graph <Expand>.*"all"`:   {"Pass_04_Expand FAILED", lastPhase + " FAILED"},
-		`1 found: .*last good is Merge \(pass 9\) <Split>.*again\.$`: {"Pass_04_Expand FAILED", "Pass_09_Merge PASS", "Pass_10_Split FAILED", lastPhase + " FAILED", lastPhase + " PASS"},
+		`0 clean: CodegenPreproc agrees with the tensor graph; a NaN would go unseen`: {"Pass_04_Expand PASS", lastPhase + " PASS", lastPhase + " NO_COMPARE"},
+		`0 clean: .*after Expand \(pass 4\) is a false alarm`:                         {"Pass_04_Expand FAILED", lastPhase + " PASS"},
+		`0 inconclusive: .*has no result, and .*Expand.* may be`:                      {"Pass_04_Expand FAILED"},
+		`2 inconclusive: .*has no result;`:                                            {lastPhase + " NO_COMPARE"},
+		`0 inconclusive: .*no result for the function other$`:                         {"other_Pass_04_Expand FAILED", lastPhase + " PASS"},
+		`1 found: .*last good is the tensor graph <Expand>.*"all"`:                    {"Pass_04_Expand FAILED", lastPhase + " FAILED"},
+		`1 found: .*last good is Merge \(pass 9\) <Split>.*again\.$`:                  {"Pass_04_Expand FAILED", "Pass_09_Merge PASS", "Pass_10_Split FAILED", lastPhase + " FAILED", lastPhase + " PASS"},
 		`1 clean`:                                {"tensor_graph FAILED", lastPhase + " PASS"},
 		`2 skipped: no pass was verified; leave`: {"tensor_graph PASS"},
 		`2 skipped: no pass was verified; set verify_options`:            {},
@@ -58,7 +58,7 @@ func TestOtherLinesOfTheLogs(t *testing.T) {
 
 func TestNaNNeverPasses(t *testing.T) {
 	passing := func() *fixture { return newFixture(t).log("tensor_graph PASS", lastPhase+" PASS") }
-	passing().brief(lastPhase, "PASS", 0, 0).expect(precision.RoutePasses, `0 clean`)
+	passing().brief(lastPhase, "PASS", 0, 0).expect(precision.RoutePasses, `0 clean: [^;]*$`)
 	passing().brief(lastPhase, "PASS", 0, 2).expect(precision.RoutePasses, `1 found: .*says PASS, but counts NaN or Inf in 2 elements of the output out`)
 	passing().brief(tensorGraph, "PASS", 0, 1).expect(precision.RouteGraph, `1 found: .*says PASS, but counts NaN`)
 	passing().brief(lastPhase, "PASS", 1, 1).expect(precision.RoutePasses, `1 inconclusive: the tensor graph's own outputs`)

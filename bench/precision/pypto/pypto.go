@@ -43,8 +43,29 @@ type inquiry struct {
 	scratch  string
 	verifier func() (*verification, error)
 	report   *precision.Report
-	// judged is set once a stage has had results to look at, and broken once one has failed to read them.
-	judged, broken bool
+	// judged is set once a stage has had results to look at.
+	judged bool
+	// broken is why the first stage that could not run did not.
+	broken error
+}
+
+var stages = precision.Runners[*inquiry]{
+	precision.Graph:    runner((*inquiry).graph, "the kernel is wrong as it is written"),
+	precision.Passes:   runner((*inquiry).passes, "compiling breaks the kernel"),
+	precision.Switches: runner((*inquiry).switches, "the command fails"),
+	precision.Bisect:   runner((*inquiry).bisect, "the device's values are wrong"),
+}
+
+// runner keeps the inquiry's verdict up with a stage, whose finding means that reason.
+func runner(stage func(*inquiry, context.Context) (precision.Answer, error), reason string) func(context.Context, *inquiry) (precision.Answer, error) {
+	return func(ctx context.Context, q *inquiry) (precision.Answer, error) {
+		answer, err := stage(q, ctx)
+		q.broken = cmp.Or(q.broken, err)
+		if answer.Result == precision.Found {
+			q.wrong(reason)
+		}
+		return answer, err
+	}
 }
 
 // Debug follows the route.
@@ -66,26 +87,12 @@ func Debug(ctx context.Context, request Request, route precision.Route) (report 
 	defer os.RemoveAll(q.scratch)
 	q.verifier = sync.OnceValues(func() (*verification, error) { return readVerification(ctx, q.output) })
 
-	stages := precision.Runners[*inquiry]{}
-	for stage, run := range map[precision.Stage]func(*inquiry, context.Context) (precision.Answer, error){
-		precision.Graph: (*inquiry).graph, precision.Passes: (*inquiry).passes,
-		precision.Switches: (*inquiry).switches, precision.Bisect: (*inquiry).bisect,
-	} {
-		stages[stage] = func(ctx context.Context, q *inquiry) (precision.Answer, error) {
-			q.Progress(string(stage))
-			answer, err := run(q, ctx)
-			q.broken = q.broken || err != nil
-			if answer.Result == precision.Found {
-				q.wrong(answer.Reason)
-			}
-			return answer, err
-		}
-	}
+	q.Progress("reading")
 	switch err := stages.Follow(ctx, q, &report); {
 	case err != nil || report.Wrong():
 		return report, err
-	case q.broken:
-		return report, fmt.Errorf("%w: a stage could not run", ErrNoVerdict)
+	case q.broken != nil:
+		return report, fmt.Errorf("%w: %w", ErrNoVerdict, q.broken)
 	case !q.judged:
 		return report, fmt.Errorf("%w: no stage had results to judge", ErrNoVerdict)
 	}

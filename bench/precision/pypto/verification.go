@@ -69,6 +69,16 @@ type phase struct {
 	evidence string
 	// inherited is set if the phase fails only for NaN or Inf that the expected values have too.
 	inherited bool
+	// counted is set if the table has told how many NaN there are, which the logs do not.
+	counted bool
+}
+
+// caveat is a clause on what a PASS leaves open, or empty.
+func (p *phase) caveat() string {
+	if p.counted {
+		return ""
+	}
+	return "a NaN would go unseen, as " + briefTable + " has no row on it"
 }
 
 // see keeps the weightiest verdict, with the first evidence for it.

@@ -35,7 +35,7 @@ func (v *verification) readBrief(ctx context.Context, dir string) error {
 		if err != nil {
 			return err
 		}
-		switch {
+		switch p.counted = true; {
 		case result == failed:
 			p.inherited = false
 			p.see(failed, fmt.Sprintf("The output %s differs.", output))

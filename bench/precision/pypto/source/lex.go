@@ -52,7 +52,7 @@ type lexer struct {
 
 // lex cuts Python into logical lines, without comments. Errors start with a line's number.
 func lex(code string) ([]line, error) {
-	l := lexer{rest: newlines.Replace(code) + "\n", number: 1}
+	l := lexer{rest: code + "\n", number: 1}
 	for l.rest != "" {
 		if err := l.next(); err != nil {
 			return nil, fmt.Errorf("%d: %w", l.number, err)

@@ -20,6 +20,7 @@ type Problem struct {
 
 // File is a Python file.
 type File struct {
+	text  []string
 	lines []line
 	// imports gives the full name of each name that an import binds.
 	imports map[string]string
@@ -49,11 +50,12 @@ var (
 
 // Parse reads Python. Its errors start with a line's number.
 func Parse(code string) (*File, error) {
+	code = newlines.Replace(code)
 	lines, err := lex(code)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{lines: lines, imports: map[string]string{}}
+	f := &File{text: strings.Split(code, "\n"), lines: lines, imports: map[string]string{}}
 	for _, l := range lines {
 		for _, part := range l.tokens.split(";") {
 			f.readImport(part)
@@ -211,6 +213,9 @@ func boundNames(target tokens) (names []string) {
 	}
 	return names
 }
+
+// Text returns one of the file's lines, without its indent.
+func (f *File) Text(line int) string { return strings.TrimSpace(f.text[line-1]) }
 
 // HasKernel reports whether any function is under PyPTO's jit.
 func (f *File) HasKernel() bool { return len(f.kernels) > 0 }
