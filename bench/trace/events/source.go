@@ -88,13 +88,15 @@ func (s *source) Read(p []byte) (int, error) {
 		return 0, errLargeEvent
 	}
 	for len(s.current.text) == 0 {
+		if err := s.ctx.Err(); err != nil {
+			return 0, err
+		}
 		if s.current.err != nil {
 			return 0, s.current.err
 		}
 		select {
 		case s.current = <-s.blocks:
 		case <-s.ctx.Done():
-			return 0, s.ctx.Err()
 		}
 	}
 	n := copy(p[:min(len(p), blockSize)], s.current.text)

@@ -74,11 +74,18 @@ func headline(r *trace.Report) string {
 	if len(r.Ranks) > 1 {
 		source = fmt.Sprintf("Rank %d, %s", r.Rank, source)
 	}
-	work := duration(r.BusyUS()) + " of operators on the CPU"
+	work := "the operators' time on the CPU"
 	if r.Clock == trace.ClockGPU {
-		work = fmt.Sprintf("%s, %s on %s", count(r.KernelTime.Calls, "kernel"), duration(r.KernelTime.TotalUS), cmp.Or(oneLine(r.Device), "an unnamed GPU"))
+		work = "the GPU's time"
+		source += fmt.Sprintf(": %s, %s on %s", count(r.KernelTime.Calls, "kernel"), duration(r.KernelTime.TotalUS), cmp.Or(oneLine(r.Device), "an unnamed GPU"))
 	}
-	return fmt.Sprintf("%s: %s. %s takes %s.", source, work, shorten(r.Ops[0].Name), percent(r.Ops[0].SharePct))
+	hottest, shares := r.Operations[0].Name, map[string]float64{}
+	for _, o := range r.Operations {
+		if shares[o.Name] += o.SharePct; shares[o.Name] > shares[hottest] {
+			hottest = o.Name
+		}
+	}
+	return fmt.Sprintf("%s takes %s of %s.\n%s", shorten(hottest), percent(shares[hottest]), work, source)
 }
 
 // table writes rows under a header, without the columns that have no figure.

@@ -69,6 +69,7 @@ var (
 	// PyTorch's generic kernels differ only by a function deep in their template arguments.
 	atenKernel   = regexp.MustCompile(`at::native::(?:\(anonymous namespace\)::)?(\w+)<`)
 	atenFunction = regexp.MustCompile(`\w*(?:Functor\w*|Ops|_kernel_cuda|_kernel_impl|KernelImpl|_kernel)\b`)
+	atenType     = regexp.MustCompile(`\b(BFloat16|Half|float|double|long|bool)\b`)
 	atenWrapper  = regexp.MustCompile(`^(gpu_kernel_impl|[AB]?(Binary|Unary)Functor$)`)
 )
 
@@ -78,7 +79,8 @@ func KernelName(name string) string {
 	if match := atenKernel.FindStringSubmatchIndex(name); match != nil && match[0] <= len("void ") {
 		functions := slices.DeleteFunc(atenFunction.FindAllString(name[match[1]:], -1), atenWrapper.MatchString)
 		if len(functions) > 0 {
-			return shorten(name[match[2]:match[3]] + "<" + functions[0] + ">")
+			telling := append(functions[:1], atenType.FindAllString(name, 1)...)
+			return shorten(name[match[2]:match[3]] + "<" + strings.Join(telling, ", ") + ">")
 		}
 	}
 	return profile.ShortName(name)

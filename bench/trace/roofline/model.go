@@ -124,5 +124,6 @@ const implausible = 1e24
 
 // Dispatches reports whether an operator only picks another one, which then says more.
 func Dispatches(name string) bool {
-	return name == "aten::linear" || name == "aten::matmul" || name == "aten::scaled_dot_product_attention"
+	return name == "aten::linear" || name == "aten::matmul" || name == "aten::scaled_dot_product_attention" ||
+		strings.HasPrefix(name, "vllm::rocm_aiter_")
 }

@@ -1,0 +1,128 @@
+package roofline_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"ako/bench/benchtest"
+	"ako/bench/trace/roofline"
+)
+
+// call takes a letter for each argument's type.
+func call(name, dims, types string, concrete ...string) roofline.Call {
+	c := roofline.Call{Name: name, Dims: json.RawMessage(dims), Concrete: concrete}
+	for _, letter := range types {
+		c.Types = append(c.Types, map[rune]string{'h': "c10::BFloat16", 'f': "float", '8': "c10::Float8_e4m3fn", 'i': "int", 'b': "bool", 's': "Scalar"}[letter])
+	}
+	return c
+}
+
+var step = &roofline.Sequences{Context: roofline.Sums{Q: 4, K: 10, QQ: 16, QK: 40}, Generation: roofline.Sums{Q: 1, K: 5, QQ: 1, QK: 5}}
+
+var counted = []struct {
+	call roofline.Call
+	// want is flops, bytes and the spec, or empty.
+	want string
+}{
+	{call("aten::mm", "[[2,3],[3,5]]", "hh"), "60 62 matrix_bf16"},
+	{call("aten::addmm", "[[5],[2,3],[3,5]]", "fff"), "70 144 matrix_fp32"},
+	{call("aten::bmm", "[[4,2,3],[4,3,5]]", "hh"), "240 248 matrix_bf16"},
+	{call("aten::baddbmm", "[[4,2,5],[4,2,3],[4,3,5]]", "hhh"), "280 328 matrix_bf16"},
+	{call("aten::linear", "[[4,2,3],[5,3],[]]", "hh "), "240 158 matrix_bf16"},
+	{call("aten::_scaled_mm", "[[2,3],[3,5],[],[],[5]]", "88ffh"), "70 51 matrix_fp8"},
+	{call("_C::cutlass_scaled_mm", "[[2,5],[2,3],[3,5],[1],[1]]", "h88ff"), "60 41 matrix_fp8"},
+	{call("_rocm_C::wvSplitK", "[[5,3],[2,3]]", "hh"), "60 62 matrix_bf16"},
+	{call("_C::gptq_marlin_gemm", "[[2,32],[2,10]]", "hi"), ""},
+	{call("aiter::moe_gemm", "[[2,3],[5,3]]", "hh"), ""},
+	{call("aten::mm", "[[2,3],[4,5]]", "hh"), ""},
+	{call("aten::mm", "", ""), ""},
+	{call("aten::_scaled_dot_product_flash_attention", "[[1,4,8,2],[1,2,8,2],[1,2,8,2]]", "hhh", "", "", "", "0.", "False"), "2048 384 matrix_bf16"},
+	{call("aten::_scaled_dot_product_flash_attention", "[[1,4,8,2],[1,2,8,2],[1,2,8,2]]", "hhh", "", "", "", "0.", "True"), "1024 384 matrix_bf16"},
+	{call("flash_attn::_flash_attn_forward", "[[1,2,4,2],[1,8,2,2],[1,8,2,2]]", "hhh", "", "", "", "0.", "1.", "True"), "448 192 matrix_bf16"},
+	{call("aten::_scaled_dot_product_flash_attention", "[[1,4,8,2],[1,2,8,2],[1,2,8,2]]", "hhh"), ""},
+	{call("vllm::unified_attention_with_output", "[[5,4,2],[5,2,2],[5,2,2]]", "hhh"), "1184 400 matrix_bf16"},
+	{call("aten::layer_norm", "[[3,4],[],[4],[4]]", "hshh"), "60 64 vector_bf16"},
+	{call("_C::fused_add_rms_norm", "[[3,4],[3,4],[4]]", "hhh"), "66 104 vector_bf16"},
+	{call("aten::mul", "[[3,4],[3,1]]", "hf"), "12 84 vector_fp32"},
+	{call("aten::mul_", "[[3,4],[]]", "hf"), "12 48 vector_bf16"},
+	{call("aten::eq", "[[3,4],[]]", "is"), "12 60 vector_int32"},
+	{call("aten::mean", "[[3,4],[]]", "fs", "", "[-1]"), "12 60 vector_fp32"},
+	{call("_C::silu_and_mul", "[[3,4],[3,8]]", "hh"), "60 72 vector_bf16"},
+	{call("triton_poi_fused_add_0", "[[3,4],[3,4],[]]", "hfs", "", "", "12"), "12 72 vector_fp32"},
+	{call("triton_poi_fused_embedding_0", "[[900,4],[3,4],[]]", "hhs", "", "", "12"), ""},
+}
+
+func TestCounts(t *testing.T) {
+	for _, c := range counted {
+		got := ""
+		if work, known := roofline.ModelOf(c.call).Work(step); known {
+			got = fmt.Sprint(work.Flops, work.Bytes, " ", work.Spec)
+		}
+		if got != c.want {
+			t.Errorf("%s %s gave %q, want %q", c.call.Name, c.call.Dims, got, c.want)
+		}
+	}
+}
+
+func TestAnyArgumentsGiveAFiniteCountOrNone(t *testing.T) {
+	names := []string{"aten::copy_", "aten::cumsum", "aten::fill_", "aten::rms_norm", "aten::_softmax", "_C::rotary_embedding", "sglang::store_cache"}
+	for _, c := range counted {
+		names = append(names, c.call.Name)
+	}
+	rapid.Check(t, func(random *rapid.T) {
+		shapes := rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom([]int64{-1, 0, 1, 2, 2, 2, 4, math.MaxInt64}), 0, 4), 0, 5).Draw(random, "dims")
+		dims, _ := json.Marshal(shapes)
+		types := rapid.StringMatching("[hhhf8ibs ]{0,5}").Draw(random, "types")
+		concrete := rapid.SliceOfN(rapid.SampledFrom([]string{"", "True", "False", "-1", "[0, 9]"}), 0, 11).Draw(random, "concrete")
+		for _, name := range names {
+			work, known := roofline.ModelOf(call(name, string(dims), types, concrete...)).Work(step)
+			if known && !(work.Flops >= 0 && work.Bytes > 0 && work.Flops+work.Bytes < math.MaxFloat32) {
+				random.Fatalf("%s gave %+v", name, work)
+			}
+		}
+	})
+}
+
+func TestAMissingPeakIsNotZero(t *testing.T) {
+	peaks := roofline.PeaksOf("NVIDIA A100-SXM4-80GB")
+	if point := peaks.Place(roofline.Work{Flops: 1e12, Bytes: 1e6, Spec: "matrix_fp8"}, 10); point.Pct != nil || point.Bound != "" {
+		t.Errorf("a product without its peak gave %+v", point)
+	}
+	if point := peaks.Place(roofline.Work{Flops: 1e6, Bytes: 2039e3, Spec: "vector_int64"}, 4); *point.Pct != 25 || point.Bound != roofline.MemoryBound {
+		t.Errorf("a copy gave %+v", point)
+	}
+}
+
+func TestDevicesAreKnownByWholeWords(t *testing.T) {
+	for name, want := range map[string]float64{
+		"NVIDIA H100 80GB HBM3": 3350, "NVIDIA H100 PCIe": 2000, "NVIDIA A100 80GB PCIe": 1935, "NVIDIA L4": 300, "AMD Instinct MI300X VF": 5300,
+		"NVIDIA L40": 0, "NVIDIA GH200 480GB": 0, "NVIDIA H100 80GB HBM3 MIG 1g.10gb": 0, "": 0,
+	} {
+		if peaks := roofline.PeaksOf(name); (peaks == nil) != (want == 0) || peaks != nil && peaks.MemoryGBps != want {
+			t.Errorf("%q gave %+v, want %g GB/s", name, peaks, want)
+		}
+	}
+}
+
+func TestSpecFiles(t *testing.T) {
+	for text, want := range map[string]string{
+		"\ufeff" + `{"name": "X", "mem_bw_gbps": 5300, "memory_gb": 192, "max_achievable_tflops": {"matrix_bf16": 708}}`: "5300 map[matrix_bf16:708]",
+		"{\n\"mem_bw_gbps\": \"fast\"}":                                 "spec.json:2:",
+		`{"max_achievable_tflops": {"matrix_bf16": 708}}`:               "needs mem_bw_gbps",
+		`{"mem_bw_gbps": 5300, "max_achievable_tflops": {"bf16": 708}}`: "starts with matrix_",
+	} {
+		peaks, err := roofline.ReadPeaks(benchtest.Write(t, t.TempDir(), "spec.json", text))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(peaks.MemoryGBps, peaks.Tflops)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s gave %s, want %s", text, got, want)
+		}
+	}
+}
