@@ -23,7 +23,7 @@ make a sweep.
 
 The last lines give the --metric figures, so the command can be a run's --bench.
 
-Exit status: 0 every request completed; 1 some failed; 2 nothing was measured.`,
+Exit status: 0 every request completed; 1 some or all failed; 2 ako could not measure.`,
 		Example: `  ako serving --url http://127.0.0.1:8000 --concurrency 8 --num-prompts 80 --input-len 512 --output-len 128
   ako serving --url http://127.0.0.1:8000 --request-rate 2,4,8 --goodput ttft:200,tpot:20
   ako serving -b benchmark.yaml --plan

@@ -7,6 +7,7 @@ import (
 
 	"ako/bench/serving/load"
 	"ako/bench/trace"
+	"ako/bench/trace/render"
 )
 
 // Profile is what the profiled run showed. None of its times is a latency.
@@ -14,8 +15,8 @@ type Profile struct {
 	TraceDir string   `json:"trace_dir"`
 	Kernels  []Kernel `json:"kernel_summary"`
 
-	gaps  *trace.GapAnalysis
-	files []string
+	gaps      *trace.GapAnalysis
+	rooflines []string
 }
 
 // Kernel is a row of Magpie's kernel_summary.
@@ -28,7 +29,7 @@ type Kernel struct {
 
 const summaryKernels, bottlenecks = 50, 5
 
-func (b *benchmark) analyse(ctx context.Context, _ load.Workload) error {
+func (b *benchmark) analyse(ctx context.Context, w load.Workload) error {
 	report, err := trace.Analyze(ctx, b.Profile.TraceDir, trace.Options{Gap: b.Config.Gaps(), Progress: b.Progress})
 	if err != nil {
 		return err
@@ -37,7 +38,14 @@ func (b *benchmark) analyse(ctx context.Context, _ load.Workload) error {
 		b.Profile.Kernels = append(b.Profile.Kernels, Kernel{k.Name, k.TotalUS / 1000, k.SharePct, k.Calls})
 	}
 	b.Profile.gaps = report.Gap
-	return nil
+	if b.Config.Roofline {
+		traced := render.Workload{ISL: w.InputLen, OSL: w.OutputLen, Concurrency: w.Concurrency}
+		if b.Profile.rooflines, err = render.TraceLensFiles(report, traced).Write(b.Folder); err != nil {
+			return err
+		}
+	}
+	_, err = render.GapFiles(report.Gap).Write(b.Folder)
+	return err
 }
 
 func (p *Profile) hottest() []Kernel { return p.Kernels[:min(len(p.Kernels), bottlenecks)] }
@@ -53,14 +61,14 @@ func (p *Profile) addTo(report map[string]any) {
 	}
 	report["kernel_summary"], report["top_bottlenecks"] = p.Kernels, names
 	report["gap_analysis"], report["tracelens_analysis"] = p.gaps, nil
-	if len(p.files) > 0 {
-		report["tracelens_analysis"] = map[string]any{"output_files": p.files}
+	if len(p.rooflines) > 0 {
+		report["tracelens_analysis"] = map[string]any{"output_files": p.rooflines}
 	}
 }
 
 func (p *Profile) writeText(w io.Writer) {
 	fmt.Fprintf(w, "\nThe profiled run; `ako trace %s` says more\n", quote(p.TraceDir))
 	for _, kernel := range p.hottest() {
-		fmt.Fprintf(w, "  %5.1f%%  %.90s\n", kernel.Percent, kernel.Name)
+		fmt.Fprintf(w, "  %5.1f%%  %s\n", kernel.Percent, render.KernelName(kernel.Name))
 	}
 }

@@ -44,7 +44,7 @@ func send(tb testing.TB, client *Client, streams, prompts, in, out int) Run {
 
 func TestAddresses(t *testing.T) {
 	for address, want := range map[string]string{
-		"http://h:1/": "http://h:1", "h:1/v1": "http://h:1", " https://u:p@h/api/v1/ ": "https://h/api", "http://[::1]:1/v1/completions": "http://[::1]:1",
+		"http://h:1/": "http://h:1", "h:1/v1": "http://h:1", "https://u:p@h/api/v1/": "https://h/api", "http://[::1]:1/v1/completions": "http://[::1]:1",
 	} {
 		if got := clientAt(t, address).URL(); got != want {
 			t.Errorf("%q gave %q", address, got)

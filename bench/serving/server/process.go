@@ -19,9 +19,9 @@ import (
 
 const (
 	// stopGrace is how long a server has to end by itself.
-	stopGrace      = 5 * time.Second
-	healthInterval = 100 * time.Millisecond
-	healthTimeout  = 30 * time.Second
+	stopGrace                = 5 * time.Second
+	firstPause, longestPause = 10 * time.Millisecond, 500 * time.Millisecond
+	healthTimeout            = 30 * time.Second
 	// notFound is the status of env(1) for a program that is not there.
 	notFound = 127
 
@@ -126,14 +126,14 @@ func (s *Server) Died(within time.Duration) error {
 func (s *Server) AwaitHealth(ctx context.Context, client *load.Client, limit time.Duration) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("server_lifecycle.server_ready_timeout_s (%v) ran out", limit))
 	defer cancel()
-	for ctx.Err() == nil {
+	for pause := firstPause; ctx.Err() == nil; pause = min(pause*3/2, longestPause) {
 		try, cancel := context.WithTimeout(ctx, healthTimeout)
 		_, err := client.Call(try, http.MethodGet, "/health", nil)
 		cancel()
 		if err == nil {
 			return nil
 		}
-		if err := s.Died(healthInterval); err != nil {
+		if err := s.Died(pause); err != nil {
 			return err
 		}
 	}
