@@ -49,19 +49,21 @@ func (t *tally) stage(name string) *stageTally {
 }
 
 // callSet tells the first launch of a call from its others.
-type callSet map[[2]int32]struct{}
+type callSet map[int32]bool
 
-func (s callSet) isFirst(o origin, ofOperation bool) bool {
-	key := [2]int32{o.opCall, 0}
-	if ofOperation {
-		key = [2]int32{o.operationCall, 1}
-	}
-	_, seen := s[key]
-	s[key] = struct{}{}
-	return !seen || key[0] == none
+// isFirst counts each launch that has no operator as a call of its own.
+func (s callSet) isFirst(call int32) bool {
+	seen := s[call]
+	s[call] = true
+	return !seen || call == none
 }
 
-func (t *tally) add(key cellKey, ns int64, o origin, calls callSet, step *roofline.Sequences) {
+// seenCalls are those of one file, or of one replay of a graph.
+type seenCalls struct{ ops, operations callSet }
+
+func newSeenCalls() seenCalls { return seenCalls{callSet{}, callSet{}} }
+
+func (t *tally) add(key cellKey, ns int64, o origin, calls seenCalls, step *roofline.Sequences) {
 	key.site, key.frame = o.site, o.frame
 	c := t.byKey[key]
 	if c == nil {
@@ -69,10 +71,10 @@ func (t *tally) add(key cellKey, ns int64, o origin, calls callSet, step *roofli
 		t.byKey[key], t.cells = c, append(t.cells, c)
 	}
 	c.sum = c.plus(sum{1, ns})
-	if calls.isFirst(o, false) {
+	if calls.ops.isFirst(o.opCall) {
 		c.opCalls++
 	}
-	if !calls.isFirst(o, true) {
+	if !calls.operations.isFirst(o.operationCall) {
 		return
 	}
 	c.operationCalls++
@@ -101,7 +103,7 @@ func (t *tally) addFile(h *host, by staging) {
 
 // addOwnTimes gives each operator its time less that of the operators within it.
 func (t *tally) addOwnTimes(h *host, s *schedule) {
-	own, calls := make([]int64, len(h.operators.spans)), callSet{}
+	own, calls := make([]int64, len(h.operators.spans)), newSeenCalls()
 	for i, e := range h.operators.spans {
 		own[i] += e.Duration()
 		if parent := h.operators.parents[i]; parent != none {
@@ -117,15 +119,15 @@ func (t *tally) addGPUWork(h *host, s *schedule) {
 	file := h.file
 	launches := t.launchesOf(file)
 	spans := spansOf(file, launches, s)
-	add := func(i int32, o origin, calls callSet, step *roofline.Sequences) {
+	add := func(i int32, o origin, calls seenCalls, step *roofline.Sequences) {
 		e := file.GPU[i]
 		t.add(cellKey{stage: s.stageOf(spans[i]), name: &file.Names[e.Name], transfer: e.Kind != events.Kernel}, e.Duration(), o, calls, step)
 	}
-	calls, replays := callSet{}, make([][]int32, len(file.APICalls))
+	calls, replays := newSeenCalls(), make([][]int32, len(file.APICalls))
 	for i, launch := range launches {
 		switch {
 		case launch == none:
-			add(int32(i), origin{site: unattributed, opCall: none, operationCall: none}, calls, nil)
+			add(int32(i), withoutOperator(unattributed), calls, nil)
 		case isGraphLaunch(file.Name(file.APICalls[launch])):
 			replays[launch] = append(replays[launch], int32(i))
 		default:
@@ -134,7 +136,7 @@ func (t *tally) addGPUWork(h *host, s *schedule) {
 	}
 	for launch, replayed := range replays {
 		if len(replayed) > 0 {
-			step, calls := s.stepOf(file.APICalls[launch]), callSet{}
+			step, calls := s.stepOf(file.APICalls[launch]), newSeenCalls()
 			for k, o := range t.graphs.explain(file, replayed, step.Batch) {
 				add(replayed[k], o, calls, step.Sequences)
 			}

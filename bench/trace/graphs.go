@@ -75,8 +75,6 @@ func hasCall(file *events.File, matches func(name string) bool) bool {
 	return slices.ContainsFunc(file.APICalls, func(e events.Event) bool { return matches(file.Name(e)) })
 }
 
-var replayed = origin{site: graphReplay, opCall: none, operationCall: none}
-
 // explain returns an origin for each GPU event of one replay.
 func (g *graphs) explain(file *events.File, indexes []int32, batch int) []origin {
 	var kernels []events.Event
@@ -99,7 +97,7 @@ func (g *graphs) explain(file *events.File, indexes []int32, batch int) []origin
 	} else if !slices.ContainsFunc(answer, func(o origin) bool { return o.site.Dims != nil }) {
 		g.shapeless++
 	}
-	origins := slices.Repeat([]origin{replayed}, len(indexes))
+	origins := slices.Repeat([]origin{withoutOperator(graphReplay)}, len(indexes))
 	for k, i := range indexes {
 		if e := file.GPU[i]; len(answer) > 0 && e.Kind == events.Kernel && !runtimeKernel(file.Name(e)) {
 			origins[k], answer = answer[0], answer[1:]

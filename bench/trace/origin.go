@@ -100,6 +100,10 @@ type origin struct {
 	opCall, operationCall int32
 }
 
+func withoutOperator(standIn *site) origin {
+	return origin{site: standIn, opCall: none, operationCall: none}
+}
+
 // host finds the origins of a file's launches.
 type host struct {
 	file              *events.File
@@ -144,7 +148,7 @@ func (h *host) originOf(launch events.Event) origin {
 
 func (h *host) within(operator int32) origin {
 	if operator == none {
-		return origin{site: noOperator, opCall: none, operationCall: none}
+		return withoutOperator(noOperator)
 	}
 	o := origin{site: h.siteOf(operator), opCall: operator, operationCall: operator}
 	for s := o.site; s.modelled != nil && s != s.modelled; s = s.parent {

@@ -46,7 +46,7 @@ func TestFormsReadAlike(t *testing.T) {
 		"strings, escapes and another order": `[{"args": {"correlation": "9"}, "dur": "25e-1", "ts": "1700000000000000.0010",
 			"name": "gemm\u003c\u00e9>", "cat": "Kernel", "ph": "X"}]`,
 		"begin and end": `[{"ph": "E", "ts": 1}, {"ph": "B", "cat": "kernel", "name": "gemm<é>", "ts": 1700000000000000.001},
-			{"ph": "E", "ts": 1700000000000002.501, "args": {"correlation": 9}}]`,
+			{"ph": "E", "ts": 1700000000000002.501, "args": {"correlation": 9.0}}]`,
 		"many blocks": zipped("[" + strings.Repeat(`{"ph": "i", "name": "padding"},`, 100_000) + kernel + "]"),
 	} {
 		file, err := read(t, text)

@@ -56,8 +56,10 @@ func (s *source) readAhead(file io.Reader) {
 			buffers[i] = make([]byte, blockSize)
 		}
 		filled := 0
-		for n := 0; err == nil && filled < blockSize; filled += n {
+		for err == nil && filled < blockSize {
+			var n int
 			n, err = text.Read(buffers[i][filled:])
+			filled += n
 		}
 		select {
 		case s.blocks <- block{buffers[i][:filled], err}:

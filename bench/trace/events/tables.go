@@ -118,7 +118,8 @@ func (t *tables) event(raw *rawEvent, complete bool) (e Event, err error) {
 	t.threadKey = append(append(append(t.threadKey[:0], unquoted(raw.process)...), 0), unquoted(raw.thread)...)
 	e.Thread = intern(t.threads, &t.file.Threads, t.threadKey, decodeThread)
 	if len(raw.correlation) > 0 {
-		e.Correlation, _ = strconv.ParseInt(string(unquoted(raw.correlation)), 10, 64) // Without one, work is unattributed.
+		// Work whose correlation cannot be read is unattributed.
+		e.Correlation, _ = strconv.ParseInt(strings.TrimSuffix(string(unquoted(raw.correlation)), ".0"), 10, 64)
 	}
 	return e, nil
 }

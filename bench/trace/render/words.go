@@ -79,7 +79,7 @@ func KernelName(name string) string {
 	if match := atenKernel.FindStringSubmatchIndex(name); match != nil && match[0] <= len("void ") {
 		functions := slices.DeleteFunc(atenFunction.FindAllString(name[match[1]:], -1), atenWrapper.MatchString)
 		if len(functions) > 0 {
-			telling := append(functions[:1], atenType.FindAllString(name, 1)...)
+			telling := slices.Concat(functions[:1], atenType.FindAllString(name, 1))
 			return shorten(name[match[2]:match[3]] + "<" + strings.Join(telling, ", ") + ">")
 		}
 	}

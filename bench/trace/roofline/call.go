@@ -2,6 +2,7 @@ package roofline
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,9 +100,20 @@ func parseArguments(call Call) arguments {
 	return a
 }
 
-// numberLists leaves out what is not a list of numbers, such as the entry of a list of tensors.
-func numberLists(text json.RawMessage) (lists [][]int64) {
-	_ = json.Unmarshal(text, &lists) // It decodes all that fits the type.
+// numberLists gives -1 for what is not a number, as in the entry of a list of tensors.
+func numberLists(text json.RawMessage) [][]int64 {
+	var entries [][]json.Number
+	_ = json.Unmarshal(text, &entries) // It decodes all that fits the type.
+	lists := make([][]int64, len(entries))
+	for i, entry := range entries {
+		for _, number := range entry {
+			n, err := number.Float64()
+			if err != nil || n > math.MaxInt64/2 {
+				n = -1
+			}
+			lists[i] = append(lists[i], int64(n))
+		}
+	}
 	return lists
 }
 

@@ -40,6 +40,8 @@ var counted = []struct {
 	{call("_C::gptq_marlin_gemm", "[[2,32],[2,10]]", "hi"), ""},
 	{call("aiter::moe_gemm", "[[2,3],[5,3]]", "hh"), ""},
 	{call("aten::mm", "[[2,3],[4,5]]", "hh"), ""},
+	{call("aten::mm", `[[2.0,3],["3",5]]`, "hh"), "60 62 matrix_bf16"},
+	{call("aten::mm", `[[null,3],[3,5]]`, "hh"), ""},
 	{call("aten::mm", "", ""), ""},
 	{call("aten::_scaled_dot_product_flash_attention", "[[1,4,8,2],[1,2,8,2],[1,2,8,2]]", "hhh", "", "", "", "0.", "False"), "2048 384 matrix_bf16"},
 	{call("aten::_scaled_dot_product_flash_attention", "[[1,4,8,2],[1,2,8,2],[1,2,8,2]]", "hhh", "", "", "", "0.", "True"), "1024 384 matrix_bf16"},
