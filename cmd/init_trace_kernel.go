@@ -79,6 +79,7 @@ func openSource(ctx context.Context, found source.Finding, request operator.Requ
 	case flags != "":
 		return fmt.Errorf("%s is at %s, but %s; add %s", found.Function, found.Place, why, flags)
 	case wrapped && config.Harness == nil && config.Reference == "":
+		request.SameSignature = true
 		_, _, err := addReference(ctx, request, opening)
 		return err
 	}

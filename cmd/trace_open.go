@@ -47,6 +47,9 @@ func (c openCommands) addToRows(rows trace.Breakdown, start string) {
 	for i, op := range rows.Ops {
 		if hasShapes[op.Name] && operator.IsOperator(op.Name) {
 			rows.Ops[i].Open = start + " --op " + op.Name
+			if operator.NeedsImport(op.Name) {
+				rows.Ops[i].Open += " --import MODULE"
+			}
 		}
 	}
 	for i, kernel := range rows.Kernels {
@@ -62,12 +65,12 @@ func (c openCommands) addToRows(rows trace.Breakdown, start string) {
 	}
 }
 
-// printOpenCommands shows the hottest few of each stage.
+// printOpenCommands shows the hottest few of each stage, and of the whole trace where the stages leave much out.
 func printOpenCommands(w io.Writer, report *trace.Report) {
 	const shown = 3
 	parts := report.Stages
-	if len(parts) == 0 {
-		parts = []trace.Stage{{Breakdown: report.Breakdown}}
+	if len(parts) == 0 || report.Outside != nil && report.Outside.BusyUS() > report.BusyUS()/4 {
+		parts = append([]trace.Stage{{Breakdown: report.Breakdown}}, parts...)
 	}
 	table, header := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), "\nShare\tTo open a run\n"
 	for _, part := range parts {

@@ -33,6 +33,8 @@ type Request struct {
 	Imports []string
 	// Texts are the values of string arguments, by name.
 	Texts map[string]string
+	// SameSignature makes inputs of constants too, for a solution that is the operator's own function.
+	SameSignature bool
 }
 
 // Task is an operator, ready to be tuned.
@@ -64,7 +66,7 @@ var moduleName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(?:\.[\pL_][\pL\pN_]*)*$`)
 func Write(ctx context.Context, request Request) (Task, error) {
 	name := lifted(request.Operations[0]).Name
 	if !IsOperator(name) {
-		return Task{}, fmt.Errorf("%s is no operator that one process can call through torch.ops; name a kernel with --kernel", name)
+		return Task{}, fmt.Errorf("%s cannot be called on its own through torch.ops; name a kernel with --kernel", name)
 	}
 	if !slices.ContainsFunc(request.Operations, func(o trace.Operation) bool { return len(o.Types) > 0 }) {
 		return Task{}, errNoShapes
@@ -114,7 +116,7 @@ func (r Request) task(name string, overloads []overload) (Task, error) {
 	}
 	task.Notes = append(task.Notes, assumptions(calls)...)
 	var err error
-	task.Kernel, task.Reference, err = write(calls, r.Imports)
+	task.Kernel, task.Reference, err = r.write(calls)
 	return task, err
 }
 

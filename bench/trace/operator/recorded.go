@@ -205,28 +205,36 @@ func listLiteral(text string) (string, error) {
 var opaqueType = regexp.MustCompile(`OpaqueType(?:<|ILj)(\d+)`)
 
 // guessListType makes up for the profiler, which records no dtype for a list of tensors. Of the dtypes with
-// the size that the kernels name, it takes that of a tensor of the same shape, or else the trace's usual one.
+// the size that the kernels name, it takes that of a tensor of the same layout or shape, or else the trace's usual one.
 func guessListType(list []tensor, kernels []string, others []trace.Operation) dtype {
 	size := 0
 	if match := opaqueType.FindStringSubmatch(strings.Join(kernels, " ")); match != nil {
 		size, _ = strconv.Atoi(match[1])
 	}
-	var usual *dtype
+	best, bestLikeness := dtype{}, 0
 	for _, other := range others {
 		values, _ := readValues(other.Call)
 		for _, v := range values {
-			if v.kind != oneTensor || size > 0 && v.tensors[0].dtype.bytes != size {
-				continue
-			}
-			if seen := v.tensors[0]; slices.Equal(seen.shape, list[0].shape) {
-				return seen.dtype
-			} else if usual == nil && seen.dtype.isFloat() && len(seen.shape) > 0 {
-				usual = &seen.dtype
+			if v.kind == oneTensor && (size == 0 || v.tensors[0].dtype.bytes == size) && likeness(v.tensors[0], list) > bestLikeness {
+				best, bestLikeness = v.tensors[0].dtype, likeness(v.tensors[0], list)
 			}
 		}
 	}
-	if usual != nil {
-		return *usual
+	if bestLikeness > 0 {
+		return best
 	}
 	return dtypes[map[int]string{0: "float", 1: "unsigned char", 2: "c10::Half", 4: "float", 8: "long", 16: "c10::complex<double>"}[size]]
+}
+
+func likeness(seen tensor, list []tensor) int {
+	sameShape := func(t tensor) bool { return slices.Equal(t.shape, seen.shape) }
+	switch {
+	case slices.ContainsFunc(list, func(t tensor) bool { return sameShape(t) && t.stride != nil && slices.Equal(t.stride, seen.stride) }):
+		return 3
+	case slices.ContainsFunc(list, sameShape):
+		return 2
+	case seen.dtype.isFloat() && len(seen.shape) > 0:
+		return 1
+	}
+	return 0
 }

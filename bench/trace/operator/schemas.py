@@ -1,4 +1,4 @@
-"""Prints the overloads of the operator that the first argument names, after importing the modules that the others name."""
+"""Usage: schemas.py OPERATOR MODULE... Prints the operator's overloads as JSON, once the modules are imported."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import json
 import os
 import sys
 from typing import Any
+
+import torch
 
 
 def describe(argument: Any) -> dict[str, Any]:
@@ -20,20 +22,21 @@ def describe(argument: Any) -> dict[str, Any]:
     }
 
 
-def main() -> None:
-    # Packages log to stdout when they are imported.
-    answer = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    import torch
-
-    for module in sys.argv[2:]:
-        importlib.import_module(module)
-    overloads = [
+def overloads(operator: str) -> list[dict[str, Any]]:
+    return [
         {"name": schema.overload_name, "parameters": [describe(argument) for argument in schema.arguments]}
-        for schema in torch._C._jit_get_schemas_for_operator(sys.argv[1])
+        for schema in torch._C._jit_get_schemas_for_operator(operator)
     ]
-    with answer:
-        json.dump(overloads, answer)
 
 
-main()
+def main(operator: str, *modules: str) -> None:
+    # Packages log to stdout when they are imported.
+    with os.fdopen(os.dup(1), "w") as answer:
+        os.dup2(2, 1)
+        for module in modules:
+            importlib.import_module(module)
+        json.dump(overloads(operator), answer)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -47,11 +47,20 @@ func Launching(operations []trace.Operation, kernels []string) (found []trace.Op
 	return found
 }
 
-var operatorName = regexp.MustCompile(`^[A-Za-z_]\w*::[A-Za-z_]\w*$`)
+var (
+	operatorName = regexp.MustCompile(`^[A-Za-z_]\w*::[A-Za-z_]\w*$`)
+	// needsEngine matches collectives, labels, and operators that take their weights from a running engine.
+	needsEngine = regexp.MustCompile(`^(?:c10d|_c10d_functional|symm_mem|nccl|profiler|sglang_profiler)::|^vllm::(?:moe_forward|unified_\w*attention|all_)`)
+)
 
-// IsOperator tells what torch.ops can call from an autograd function, a compiled graph or a collective.
+// IsOperator tells what one process can call through torch.ops from an autograd function, a compiled graph or a collective.
 func IsOperator(name string) bool {
-	return operatorName.MatchString(name) && !slices.Contains([]string{"c10d", "_c10d_functional", "symm_mem"}, namespace(name))
+	return operatorName.MatchString(name) && !needsEngine.MatchString(name)
+}
+
+// NeedsImport reports whether the user has to name the module that registers an operator.
+func NeedsImport(name string) bool {
+	return namespace(name) != "aten" && registrars[namespace(name)] == ""
 }
 
 func namespace(operator string) string {

@@ -36,14 +36,15 @@ func pythonName(name string) string {
 }
 
 // write returns the two files for calls of one form. What is the same in all of them becomes a constant.
-func write(calls []boundCall, imports []string) (kernel, reference string, err error) {
+func (r Request) write(calls []boundCall) (kernel, reference string, err error) {
 	first := calls[0].binding
-	p := page{Operator: first.operator, Imports: imports}
+	p := page{Operator: first.operator, Imports: r.Imports}
 	isInput := make([]bool, len(first.arguments))
-	for i, a := range first.arguments {
-		isInput[i] = a.tensors != nil || a.kind == number || slices.ContainsFunc(calls, func(c boundCall) bool { return c.arguments[i].literal != a.literal })
-		if isInput[i] {
-			p.Parameters = append(p.Parameters, pythonName(a.Name))
+	for i, a := range slices.Backward(first.arguments) {
+		varies := slices.ContainsFunc(calls, func(c boundCall) bool { return c.arguments[i].literal != a.literal })
+		passed := r.SameSignature && (p.Parameters != nil || !a.HasDefault || a.literal != a.Default)
+		if isInput[i] = a.tensors != nil || a.kind == number || varies || passed; isInput[i] {
+			p.Parameters = slices.Insert(p.Parameters, 0, pythonName(a.Name))
 		}
 	}
 	p.Call = first.call(isInput)
