@@ -54,7 +54,7 @@ func (r *reader) document() (err error) {
 			err = ErrNotTrace
 		}
 	}
-	if err != nil {
+	if err != nil || r.count == 0 {
 		return err
 	}
 	// Reading to the end is also what checks a gzip file's sum.

@@ -73,7 +73,7 @@ func TestDamageHasAPlace(t *testing.T) {
 		{packed[:len(packed)-8] + "12345678", "invalid checksum"},
 		{"", "not a PyTorch trace"},
 		{"op,calls\n", "not a PyTorch trace"},
-		{`{"completed": 3}`, "not a PyTorch trace"},
+		{`{"completed": 3}` + "\n" + `{"completed": 4}`, "not a PyTorch trace"},
 	} {
 		if _, err := read(t, c.text); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q gave %v, want %q", c.text, err, c.want)
