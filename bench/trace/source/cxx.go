@@ -20,9 +20,12 @@ var (
 	notFunction = regexp.MustCompile(`^(?:__\w+__|noexcept|requires|decltype|sizeof)$`)
 )
 
+// mayHoldCUDA leaves off the first underscores, which are so common that they slow the search.
+func mayHoldCUDA(content []byte) bool { return bytes.Contains(content, []byte(globalKeyword[2:])) }
+
 // scanC finds the kernels that CUDA or HIP source defines. It expands no macro and reads both sides of an #if.
 func scanC(content []byte) (found []definition) {
-	if !bytes.Contains(content, []byte(globalKeyword)) && !bytes.Contains(content, []byte(cutlassGlobal)) {
+	if !mayHoldCUDA(content) && !bytes.Contains(content, []byte(cutlassGlobal)) {
 		return nil
 	}
 	var at nesting

@@ -8,13 +8,13 @@ import (
 
 var (
 	pythonFunction = regexp.MustCompile(`^(?:async\s+)?def\s+(\w+)`)
-	jitDecorator   = regexp.MustCompile(`^@\s*([\w.]*jit)\b`)
+	jitDecorator   = regexp.MustCompile(`^@\s*([\w.]*jit)\s*(?:\(|$)`)
 	ownRepr        = regexp.MustCompile(`\brepr\s*=`)
 )
 
 // scanPython finds Triton's kernels, and those of CUDA sources that the file holds as strings.
 func scanPython(content []byte) (found []definition) {
-	if !bytes.Contains(content, []byte(globalKeyword)) && !(bytes.Contains(content, []byte("triton")) && bytes.Contains(content, []byte("jit"))) {
+	if !mayHoldCUDA(content) && !(bytes.Contains(content, []byte("triton")) && bytes.Contains(content, []byte("jit"))) {
 		return nil
 	}
 	code, literals := blankPython(content)
