@@ -22,6 +22,7 @@ import (
 
 const (
 	sglangTrace = "amd-sglang-prefill/sglang_Qwen3-8B_prefilldecode.json.gz"
+	vllmTrace   = "amd-vllm-decode/graph_execution.json.gz"
 	llamaTrace  = "llama-2layer-h200.json.gz"
 )
 
@@ -102,9 +103,9 @@ func BenchmarkTraceBesidePeer(b *testing.B) {
 	}
 }
 
-// BenchmarkTraceOfAGigabyte repeats a trace that is mostly Python stacks, and one that is all operators and kernels.
+// BenchmarkTraceOfAGigabyte repeats a trace that is mostly Python stacks, one of graph replays, and one of operators and kernels.
 func BenchmarkTraceOfAGigabyte(b *testing.B) {
-	for _, name := range []string{sglangTrace, llamaTrace} {
+	for _, name := range []string{sglangTrace, vllmTrace, llamaTrace} {
 		path := sampleTrace(b, name)
 		_, kernels := akoTrace(b, path)
 		var cpuSecondsPerCopy []float64
