@@ -175,8 +175,13 @@ func (o *compareOptions) rankFiles(ctx context.Context, a *app, report *comparis
 		return o.rankFilesOnRay(ctx, a, report, request, variants, sources)
 	}
 	report.Result, err = rank.Rank(ctx, variants, rank.Sources(request, variants, sources))
-	if err != nil && o.reference == "" {
-		return fmt.Errorf("%w\nThe reference is %s; --ref names another", err, reference)
+	return o.withReferenceHint(err, report)
+}
+
+// withReferenceHint names a reference that the user did not, as that may be why nothing was ranked.
+func (o *compareOptions) withReferenceHint(err error, report *comparisonReport) error {
+	if err != nil && o.reference == "" && report.Reference != nil {
+		return fmt.Errorf("%w\nThe reference is %s; --ref names another", err, *report.Reference)
 	}
 	return err
 }

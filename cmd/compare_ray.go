@@ -91,5 +91,5 @@ func (o *compareOptions) rankOnRay(ctx context.Context, a *app, report *comparis
 	defer c.Close()
 	report.Result, err = rank.InRounds(ctx, variants, meetings(c))
 	report.Cluster = c.Report()
-	return err
+	return o.withReferenceHint(err, report)
 }

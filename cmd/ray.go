@@ -53,8 +53,11 @@ func printClusterFacts(w io.Writer, report *cluster.Report) {
 	if report == nil {
 		return
 	}
-	printFact(w, "Cluster", plain.Line(fmt.Sprintf("%s with %s on %s",
-		plain.Count(report.Jobs, "job"), plain.Count(report.GPUsPerJob, "GPU"), plain.List(report.Nodes))))
+	reserved := "a node's CPUs"
+	if report.GPUsPerJob > 0 {
+		reserved = plain.Count(report.GPUsPerJob, "GPU")
+	}
+	printFact(w, "Cluster", plain.Line(fmt.Sprintf("%s on %s; a job reserves %s", plain.Count(report.Jobs, "job"), plain.List(report.Nodes), reserved)))
 	for _, retry := range report.Retries {
 		printFact(w, "Retry", plain.Line(retry))
 	}

@@ -30,7 +30,7 @@ def main(folder: Path, client_port: str, head_gpus: str, second_gpus: str) -> No
     os.environ["HOME"] = str(folder)
     (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
     cluster = Cluster()
-    head = {"temp_dir": str(folder), "include_dashboard": False, "no_monitor": True}
+    head = {"include_dashboard": False, "no_monitor": True}
     add_node(cluster, folder, "head", head_gpus, ray_client_server_port=int(client_port), **head)
     second = add_node(cluster, folder, "second", second_gpus)
     print("up", cluster.address, second, flush=True)

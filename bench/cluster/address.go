@@ -74,9 +74,13 @@ func (d *driver) connect(ctx context.Context, address *url.URL) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, connectPatience, fmt.Errorf("no answer in %v", connectPatience))
 	defer cancel()
 	err := d.call(ctx, "connect", args{"address": text}, nil)
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
+	}
+	if strings.Contains(err.Error(), "Traceback") {
+		err = errors.New(lastLine(err.Error()))
+	}
+	switch {
 	case strings.Contains(err.Error(), "No module named 'ray'"):
 		return fmt.Errorf(`%s has no Ray; install the cluster's version of "ray[client]" there, or set %s to an interpreter that has it`,
 			d.python, pythonVariable)

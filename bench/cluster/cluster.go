@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -163,7 +164,7 @@ func (c *Cluster) Run(ctx context.Context, job Job) (Reply, error) {
 			return Reply{}, ctx.Err()
 		}
 		if err != nil {
-			failure, tried = fmt.Errorf("lost on %s (%s)", seat.node, firstLine(err.Error())), append(tried, seat.node)
+			failure, tried = fmt.Errorf("lost on %s (%s)", seat.node, cause(err)), append(tried, seat.node)
 			continue
 		}
 		if job.Accept != nil {
@@ -182,6 +183,16 @@ func (c *Cluster) Run(ctx context.Context, job Job) (Reply, error) {
 		}
 	}
 	return Reply{}, fmt.Errorf("%w\nThat was the last of %d attempts", failure, maxAttempts)
+}
+
+var deadBecause = regexp.MustCompile(`is dead because ([^.\n]+)`)
+
+// cause picks the few words that matter from Ray's long account of a loss.
+func cause(err error) string {
+	if match := deadBecause.FindStringSubmatch(err.Error()); match != nil {
+		return match[1]
+	}
+	return firstLine(err.Error())
 }
 
 // after explains why a job that has failed cannot be tried again.

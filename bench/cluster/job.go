@@ -81,11 +81,13 @@ func (c *Cluster) attempt(ctx context.Context, s seat, job Job) (Reply, error) {
 	defer outbox.Close()
 
 	var reply Reply
-	if err = c.driver.call(ctx, "start", args{"seat": s.id, "order": string(line) + "\n", "env": c.env}, nil); err == nil {
+	// Ctrl-C cuts neither start nor stop short, so that they come in that order.
+	steady := context.WithoutCancel(ctx)
+	if err = c.driver.call(steady, "start", args{"seat": s.id, "order": string(line) + "\n", "env": c.env}, nil); err == nil {
 		reply, err = c.follow(ctx, s, job.Name, outbox)
 	}
 	// A reply counts only from a node that outlives it: one that is going down makes sound kernels crash.
-	if err = cmp.Or(err, c.driver.call(context.WithoutCancel(ctx), "stop", args{"seat": s.id}, nil)); err != nil {
+	if err = cmp.Or(err, c.driver.call(steady, "stop", args{"seat": s.id}, nil)); err != nil {
 		return Reply{}, err
 	}
 	if reply.Node = s.node.String(); job.Home != "" {

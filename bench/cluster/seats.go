@@ -111,7 +111,7 @@ func (c *Cluster) reserve(ctx context.Context, tried, refused []node) (seat, err
 			return c.bids[nodes[i].ID], nil
 		}
 		if polls == 1 {
-			c.progress("Waiting for a free node")
+			c.progress("Waiting for a node")
 		}
 	}
 	return seat{}, ctx.Err()

@@ -20,7 +20,11 @@ var rayEnvironment = []string{
 	"RAY_USAGE_STATS_ENABLED=0",
 	// Otherwise Ray finds its own address by a socket to a public name server.
 	"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0",
+	// Ray also looks up names, which the resolver now takes from /etc/hosts alone.
+	"RES_OPTIONS=attempts:0",
 	"RAY_health_check_initial_delay_ms=0", "RAY_health_check_period_ms=200",
+	// The server behind ray:// forks for each client, and gRPC's handlers for that can kill the child.
+	"GRPC_ENABLE_FORK_SUPPORT=0",
 	"RAY_memory_monitor_refresh_ms=0", "RAY_enable_metrics_collection=0",
 }
 
