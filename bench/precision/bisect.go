@@ -13,59 +13,6 @@ import (
 	"ako/bench/worker"
 )
 
-// marks are one side's checkpoints, by the path of their file.
-type marks struct {
-	sources sources
-	byFile  map[string][]checkpoint.Mark
-}
-
-func (l *lab) readMarks(files sources) (marks, error) {
-	all := marks{files, map[string][]checkpoint.Mark{}}
-	for _, file := range files {
-		found, err := checkpoint.Read(file.text())
-		if syntax, ok := errors.AsType[*checkpoint.SyntaxError](err); ok {
-			return all, fmt.Errorf("%s:%d: %w", l.Path(file.path), syntax.Line, err)
-		}
-		all.byFile[file.path] = found
-	}
-	return all, nil
-}
-
-// places returns where each name is first marked.
-func (m marks) places() map[string]worker.Frame {
-	places := map[string]worker.Frame{}
-	for _, file := range slices.Backward(m.sources) {
-		for _, mark := range slices.Backward(m.byFile[file.path]) {
-			places[mark.Name] = worker.Frame{File: file.path, Line: mark.Line}
-		}
-	}
-	return places
-}
-
-func (m marks) inKernels() []string {
-	names := []string{}
-	for _, found := range m.byFile {
-		for _, mark := range found {
-			if mark.Indices != nil {
-				names = append(names, mark.Name)
-			}
-		}
-	}
-	return names
-}
-
-// edits returns the text of the files in which the named checkpoints record their values.
-func (m marks) edits(recorder checkpoint.Recorder, names []string) map[string]string {
-	texts := map[string]string{}
-	for _, file := range m.sources {
-		chosen := slices.DeleteFunc(slices.Clone(m.byFile[file.path]), func(mark checkpoint.Mark) bool { return !slices.Contains(names, mark.Name) })
-		if len(chosen) > 0 {
-			texts[file.path] = recorder.Instrument(file.text(), chosen)
-		}
-	}
-	return texts
-}
-
 // visit is the comparison at one checkpoint, in one round of the loop that it may stand in.
 type visit struct {
 	Name string `json:"name"`
@@ -220,7 +167,11 @@ func (b *bisection) compare(ctx context.Context, names []string) (hidden bool, e
 	if err != nil || outcome.Right() {
 		return true, err
 	} else if outcome.Fault != bench.FaultWrong {
-		return false, fmt.Errorf("with its checkpoints the solution fails (inside a kernel, write NAME[INDEX, ...] = VALUE): %s", headline(outcome.Reason))
+		advice := ""
+		if b.makeup.deviceCode || len(b.makeup.Kernels) > 0 {
+			advice = "; a mark inside a kernel needs indices, as in NAME[ROW, COLUMN] = VALUE"
+		}
+		return false, fmt.Errorf("with its checkpoints the solution fails: %s%s", headline(outcome.Reason), advice)
 	}
 	file := worker.Args{"file": b.scratch + "/checkpoints.pt"}
 	if err := subject.Ask(ctx, bench.Function{Name: "recording.save", Args: file}, nil); err != nil {
@@ -241,11 +192,13 @@ func (b *bisection) note(v visit) {
 	case v.Reached != v.Rounds:
 		b.leftOut[v.Name] = fmt.Sprintf("is reached %d times in the solution and %d in the reference", v.Reached, v.Rounds)
 	case v.Got != nil:
-		b.leftOut[v.Name] = fmt.Sprintf("has the shape %v in the solution and %v in the reference", v.Got, v.Expected)
+		b.leftOut[v.Name] = fmt.Sprintf("has the shape %s in the solution and %s in the reference", bracketed(v.Got), bracketed(v.Expected))
 	default:
 		b.visits = append(b.visits, v)
 	}
 }
+
+func bracketed(numbers []int64) string { return strings.ReplaceAll(fmt.Sprint(numbers), " ", ", ") }
 
 func (v visit) isBad() bool { return v.Wrong > 0 }
 
@@ -275,7 +228,7 @@ func (b *bisection) conclude() Answer {
 		good = named(b.visits[first-1])
 	}
 	at := places[bad.Name]
-	extent := fmt.Sprintf("%d of its %d values are wrong, the first at %v", bad.Wrong, bad.Total, bad.First)
+	extent := fmt.Sprintf("%d of its %d values are wrong, the first at %s", bad.Wrong, bad.Total, bracketed(bad.First))
 	if bad.NaN > 0 {
 		extent += fmt.Sprintf("; %d are NaN", bad.NaN)
 	}

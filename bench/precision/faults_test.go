@@ -76,9 +76,13 @@ func solutionIn(t *testing.T, dir string) string {
 func debugFolder(t *testing.T, dir string, route precision.Route) precision.Report {
 	t.Helper()
 	before, _ := os.ReadDir(dir)
+	settings := spec.Defaults()
+	if filepath.Ext(solutionIn(t, dir)) == ".cpp" {
+		settings.Device = "cpu"
+	}
 	report, err := precision.Debug(t.Context(), bench.Request{
 		Reference: spec.SourceAt(filepath.Join(dir, "reference.py")), Candidate: spec.SourceAt(solutionIn(t, dir)),
-		Settings: spec.Defaults(), Seed: 1,
+		Settings: settings, Seed: 1,
 	}, route)
 	if err != nil {
 		t.Fatal(err)

@@ -162,7 +162,7 @@ func (l *lab) tritonLevels(ctx context.Context) (Answer, error) {
 		return l.blameCompiler(ctx, l.findingAt(l.onlyKernel(), cure.suspect), "it is right with "+cure.how)
 	}
 	l.Progress("Running Triton's interpreter")
-	interpreted, err := l.try(ctx, bench.Variant{Cold: true, Env: map[string]string{"TRITON_INTERPRET": "1"}})
+	interpreted, err := l.try(ctx, bench.Variant{Before: []bench.Function{{Name: "uncompiled.interpret_triton"}}})
 	if interpreted.gone {
 		return Inconclusive.Because("it is right in Triton's interpreter, which has no TF32 and no races, and %s", answer.Reason), err
 	} else if interpreted.broken != "" {

@@ -80,8 +80,10 @@ func (l *lab) torchCompile(ctx context.Context) (Answer, error) {
 			return Inconclusive.Because("without torch.compile it does not run: %s", result.broken), nil
 		}
 	}
-	if answer, err := l.blameStep(ctx, "", "pass", "lowering", "decomposition"); err != nil || answer.Result != "" {
-		return answer, err
+	if steps, err := l.guiltyInBackend(ctx); err != nil {
+		return Answer{}, err
+	} else if len(steps) > 0 {
+		return l.blameSteps(ctx, steps)
 	}
 	own := l.makeup.Steps[slices.IndexFunc(l.makeup.Steps, func(s compileStep) bool { return s.Kind == "backend" })]
 	evidence := fmt.Sprintf("it is right with the back end %s, and fails with %s", backends[len(backends)-1], own.Name)
@@ -103,54 +105,57 @@ func (l *lab) blameBackend(ctx context.Context, backend string) (Answer, error) 
 		return l.findingAt(nil, "AOTAutograd", "Look for a custom operator that changes or returns an input without declaring it.").
 			Because("it is right with the back end %s, and fails with %s", dynamoOnly, withAutograd), nil
 	}
-	if answer, err := l.blameStep(ctx, backend, "decomposition"); err != nil || answer.Result != "" {
-		return answer, err
+	steps, err := l.guiltySteps(ctx, compilePlan{backend: backend}, l.stepsOf("decomposition", true), l.stepsOf("decomposition", false))
+	if len(steps) > 0 {
+		return l.blameSteps(ctx, steps)
 	}
-	return l.findingAt(nil, "the partitioner").Because("it is right with the back end %s, and fails with %s", withAutograd, backend), nil
+	return l.findingAt(nil, "the partitioner").Because("it is right with the back end %s, and fails with %s", withAutograd, backend), err
 }
 
-// blameStep looks for the steps without which the error is gone, and returns no answer if there are none.
-func (l *lab) blameStep(ctx context.Context, backend string, kinds ...string) (Answer, error) {
-	cures := func(steps []compileStep) (bool, error) {
-		l.Progress("Compiling without " + describeSteps(steps))
-		result, err := l.tryPlan(ctx, compilePlan{backend: backend, without: steps})
-		return result.gone, err
-	}
-	for _, group := range l.suspectGroups(backend, kinds) {
-		steps, err := culprits(group, cures)
-		if err != nil {
-			return Answer{}, err
-		} else if len(steps) == 0 {
-			continue
-		}
-		finding, evidence := l.stepFinding(steps), "it is right without "+describeSteps(steps)
-		if steps[0].Defined == nil && steps[0].Kind == "lowering" {
-			// An operator that is not lowered also ends a fusion, and gets a buffer of its own.
-			return l.blameCompiler(ctx, finding, evidence)
-		}
-		return finding.Because("%s", evidence), nil
-	}
-	return Answer{}, nil
+// everyLowering stands for them all, also those that only another set of passes brings about.
+var everyLowering = compileStep{Kind: "lowering", Name: "*"}
+
+func (l *lab) stepsOf(kind string, own bool) []compileStep {
+	return slices.DeleteFunc(slices.Clone(l.makeup.Steps), func(s compileStep) bool { return s.Kind != kind || (s.Defined != nil) != own })
 }
 
-// suspectGroups puts the user's steps first. PyTorch's passes go one by one, since it cannot do without some of them.
-func (l *lab) suspectGroups(backend string, kinds []string) [][]compileStep {
-	var own, passes [][]compileStep
-	builtIn := map[string][]compileStep{}
-	for _, step := range l.makeup.Steps {
-		switch {
-		case !slices.Contains(kinds, step.Kind):
-		case step.Kind == "decomposition" && backend == "" && l.makeup.usesInductor():
-			// A back end has cleared these.
-		case step.Defined != nil:
-			own = append(own, []compileStep{step})
-		case step.Kind == "pass":
-			passes = append(passes, []compileStep{step})
-		default:
-			builtIn[step.Kind] = append(builtIn[step.Kind], step)
+// guiltySteps returns the first group, halved as far as it goes, without which the plan is right.
+func (l *lab) guiltySteps(ctx context.Context, plan compilePlan, groups ...[]compileStep) ([]compileStep, error) {
+	for _, group := range groups {
+		steps, err := culprits(group, func(steps []compileStep) (bool, error) {
+			l.Progress("Compiling without " + describeSteps(steps))
+			result, err := l.tryPlan(ctx, compilePlan{backend: plan.backend, without: slices.Concat(plan.without, steps)})
+			return result.gone, err
+		})
+		if err != nil || len(steps) > 0 {
+			return steps, err
 		}
 	}
-	return slices.Concat(own, passes, [][]compileStep{builtIn["decomposition"], builtIn["lowering"]})
+	return nil, nil
+}
+
+// guiltyInBackend searches the solution's own back end, and the user's steps before PyTorch's.
+func (l *lab) guiltyInBackend(ctx context.Context) ([]compileStep, error) {
+	groups := [][]compileStep{l.stepsOf("pass", true), l.stepsOf("lowering", true), l.stepsOf("lowering", false)}
+	if !l.makeup.usesInductor() {
+		groups = append(groups, l.stepsOf("decomposition", true), l.stepsOf("decomposition", false))
+	}
+	if steps, err := l.guiltySteps(ctx, compilePlan{}, groups...); err != nil || len(steps) > 0 {
+		return steps, err
+	}
+	// PyTorch cannot do without some of its passes, so they go one by one. With nothing lowered,
+	// no code is generated, which is quick, and a lowering cannot repeat what the pass did.
+	passes := slices.Collect(slices.Chunk(l.stepsOf("pass", false), 1))
+	return l.guiltySteps(ctx, compilePlan{without: []compileStep{everyLowering}}, passes...)
+}
+
+func (l *lab) blameSteps(ctx context.Context, steps []compileStep) (Answer, error) {
+	finding, evidence := l.stepFinding(steps), "it is right without "+describeSteps(steps)
+	if steps[0].Defined == nil && steps[0].Kind == "lowering" {
+		// An operator that is not lowered also ends a fusion, and gets a buffer of its own.
+		return l.blameCompiler(ctx, finding, evidence)
+	}
+	return finding.Because("%s", evidence), nil
 }
 
 func describeSteps(steps []compileStep) string {

@@ -83,6 +83,10 @@ type feature struct {
 	used []worker.Frame
 	// onlyEdits is true if variant adds nothing to them.
 	onlyEdits bool
+	// inSource is true if the edits are known to do as much as variant, which spares a build.
+	inSource bool
+	// editsAreNoFix keeps the edited line out of the finding.
+	editsAreNoFix bool
 }
 
 func (l *lab) features(features ...feature) []trial {
@@ -106,7 +110,7 @@ func (l *lab) turnOff(ctx context.Context, f feature) (Answer, error) {
 		return result.answer(), err
 	}
 	search := culprits[editedLine]
-	if f.onlyEdits {
+	if f.onlyEdits || f.inSource {
 		search = halve
 	}
 	edits, err := search(f.edits, func(edits []editedLine) (bool, error) { return l.cures(ctx, l.withEdits(bench.Variant{}, edits)) })
@@ -147,7 +151,9 @@ func (l *lab) featureFinding(f feature, edits []editedLine) Finding {
 		for _, edit := range edits {
 			lines = append(lines, edit.Frame)
 		}
-		details = append(details, "It was run with this line in its place: "+strings.TrimSpace(edits[0].text))
+		if !f.editsAreNoFix {
+			details = append(details, "It is right with: "+strings.TrimSpace(edits[0].text))
+		}
 	}
 	var at *worker.Frame
 	if len(lines) > 0 {

@@ -24,6 +24,11 @@ var (
 	oneThread     = []substitution{substitute(`(#\s*pragma\s+omp\s+parallel\b.*?)(\s*(?://.*)?)$`, "$1 if(0)$2")}
 )
 
+// waitBeforeLaunch joins with a comma, since the launch may be the body of an `if` without braces.
+func waitBeforeLaunch(runtime string) []substitution {
+	return []substitution{substitute(`^(\s*)([\w:]+(?:<[^;]*>)?\s*<<<|(?:cuda|hip)Mem\w+Async\()`, "${1}"+runtime+"DeviceSynchronize(), $2")}
+}
+
 // inductorSetting is a feature that settings of torch._inductor.config turn off.
 func (l *lab) inductorSetting(name string, config worker.Args) feature {
 	if !l.makeup.usesInductor() {
@@ -56,10 +61,7 @@ func (l *lab) synchronisation() []trial {
 	}
 	if m.deviceCode && m.sources.mention(nativeStreams) {
 		runtime := map[bool]string{true: "cuda", false: "hip"}[l.onNVIDIA()]
-		// A comma, since the launch may be the body of an `if` without braces.
-		edits := m.sources.edited([]substitution{
-			substitute(`^(\s*)([\w:]+(?:<[^;]*>)?\s*<<<|(?:cuda|hip)Mem\w+Async\()`, "${1}"+runtime+"DeviceSynchronize(), $2"),
-		})
+		edits := m.sources.edited(waitBeforeLaunch(runtime))
 		// The last wait that helps stands before the launch that does not wait.
 		slices.Reverse(edits)
 		trials = append(trials, l.features(feature{
@@ -117,7 +119,7 @@ func (l *lab) uninitialised() []trial {
 	if l.makeup.hostCode && !l.makeup.deviceCode {
 		const flag = "-ftrivial-auto-var-init=zero"
 		trials = append(trials, l.features(feature{
-			name: uninitialisedSwitch, off: "with " + flag, variant: l.flagLevel("", flag).variant,
+			name: "uninitialised variables", off: "with " + flag, variant: l.flagLevel("", flag).variant,
 			advice: "A local variable is read before it is set; compile with -Wall to see which.",
 		})...)
 	}
@@ -159,8 +161,6 @@ func (l *lab) fillNewMemory(ctx context.Context) (Answer, error) {
 	if onZeros.Right() {
 		return l.featureFinding(f, edits).Because("it is right when new tensors start as zeros, and fails when they start as NaN"), err
 	}
-	f.advice = "Some of it is never written; look at the last tile, the grid and the masks."
-	finding := l.featureFinding(f, edits)
-	finding.Details = finding.Details[min(len(edits), 1):]
-	return finding.Because("the result changes with what new tensors hold at first"), err
+	f.advice, f.editsAreNoFix = "Some of it is never written; look at the last tile, the grid and the masks.", true
+	return l.featureFinding(f, edits).Because("the result changes with what new tensors hold at first"), err
 }

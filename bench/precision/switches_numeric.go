@@ -83,8 +83,9 @@ func (l *lab) fastMath() []feature {
 		fast := slices.DeleteFunc(slices.Clone(m.flags), func(flag string) bool { return fastMathFlag.FindString(flag) != flag })
 		features = append(features, feature{
 			name: name, off: "without " + fastMathFlag.FindString(m.flags[index]), edits: m.sources.edited(fastMathFlagsOff),
-			variant: l.rebuilt(bench.Variant{}, buildFlags{without: fast}),
-			advice:  "Such a flag lets the compiler approximate functions, reorder sums, or assume that there is no NaN or infinity.",
+			variant: l.rebuilt(bench.Variant{}, buildFlags{without: fast}), editsAreNoFix: true,
+			inSource: !slices.ContainsFunc(l.Settings().Call.Flags, fastMathFlag.MatchString),
+			advice:   "Such a flag lets the compiler approximate functions, reorder sums, or assume that there is no NaN or infinity.",
 		})
 	}
 	if m.sources.mention(inductorFastMath) {
@@ -101,7 +102,7 @@ func (l *lab) fusion() []feature {
 	features := []feature{
 		l.inductorSetting("fusion", worker.Args{"emulate_precision_casts": true}),
 		l.inductorSetting("fusion", worker.Args{"max_fusion_size": 1, "epilogue_fusion": false, "prologue_fusion": false}),
-		l.inductorSetting("fusion", worker.Args{"pattern_matcher": false}),
+		l.inductorSetting("fusion", worker.Args{"pattern_matcher": false, "emulate_precision_casts": true}),
 	}
 	if len(m.Kernels) > 0 {
 		features = append(features, feature{

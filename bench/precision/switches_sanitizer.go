@@ -90,7 +90,7 @@ func (l *lab) sanitize(ctx context.Context, variant bench.Variant, names []strin
 		log := sanitizer.Read(replay.Printed)
 		for _, report := range log.Reports {
 			if finding, own := l.sanitizerFinding(names[i], report); own {
-				return finding.Because("%s: %s", names[i], report.What), nil
+				return finding.Because("%s", report.What), nil
 			}
 		}
 		if trouble := l.sanitizerTrouble(names[i], log, replay); trouble != "" {

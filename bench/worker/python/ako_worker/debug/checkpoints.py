@@ -144,6 +144,9 @@ def _allowed(judge: Judge, order: int, flat: torch.Tensor) -> tolerance.Toleranc
     if dtype.is_floating_point:
         dtype = max([dtype, *_expected.output_dtypes], key=lambda kind: torch.finfo(kind).eps)
     allowed = tolerance.floor(dtype, tolerance.typical_size(flat), judge.checker.rules)
-    if len(_expected.exact) == len(_expected.values) and (exact := real_flat(_expected.exact[order][1])).shape == flat.shape:
+    if (
+        len(_expected.exact) == len(_expected.values)
+        and (exact := real_flat(_expected.exact[order][1])).shape == flat.shape
+    ):
         tolerance.widen(allowed, flat, exact, _MARGIN, trusted=False)
     return allowed

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -114,9 +115,13 @@ def _decompose(original: Any, mode: Any, op: Any, *args: Any) -> Any:
     if f"decomposition {op}" in _plan.without:
         return NotImplemented
     result = original(mode, op, *args)
+    line = ownership.innermost(torch.fx.traceback.get_current_meta().get("stack_trace"))
     # Inductor also traces the patterns that it looks for, which have no line.
-    if result is not NotImplemented and (line := ownership.innermost(torch.fx.traceback.get_current_meta().get("stack_trace"))):
-        table = importlib.import_module("torch._inductor.decomposition").decompositions
+    if result is not NotImplemented and line:
+        # Newer versions of PyTorch keep the table in the mode.
+        table = (
+            getattr(sys.modules[original.__module__], "CURRENT_DECOMPOSITION_TABLE", None) or mode.decomposition_table
+        )
         _note("decomposition", str(op), table.get(op), line)
     return result
 
@@ -124,7 +129,7 @@ def _decompose(original: Any, mode: Any, op: Any, *args: Any) -> Any:
 def _lower(original: Any, graph: Any, target: Any, args: Any, kwargs: Any) -> Any:
     lowering = importlib.import_module("torch._inductor.lowering")
     if isinstance(target, torch._ops.OpOverload) and target in lowering.lowerings and target not in lowering.fallbacks:
-        if f"lowering {target}" in _plan.without:
+        if f"lowering {target}" in _plan.without or "lowering *" in _plan.without:
             return lowering.fallback_handler(target, add_to_fallback_set=False)(*args, **kwargs)
         line = ownership.innermost(graph.current_node.meta.get("stack_trace"))
         _note("lowering", str(target), lowering.lowerings[target], line)

@@ -9,9 +9,11 @@ from types import FrameType
 from typing import Any
 
 import torch
+from torch.utils._device import _device_constructors
 from torch.utils._pytree import tree_map_only
 
 from ako_worker import native
+from ako_worker.integrity import Integrity
 from ako_worker.runner import Runner
 
 from . import ownership
@@ -28,7 +30,7 @@ def hold(runner: Runner, *, values: dict[str, Any], setters: list[str]) -> None:
         setattr(torch._C, setter, lambda *_: None)
 
 
-def fill_new_memory(_: Runner, *, zeros: bool) -> None:
+def fill_new_memory(runner: Runner, *, zeros: bool) -> None:
     """Fill what torch.empty and its kin return with zeros, or else with NaN and -1."""
 
     def filling(allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
@@ -39,6 +41,8 @@ def fill_new_memory(_: Runner, *, zeros: bool) -> None:
 
         return filled
 
+    # `with device:` makes its list of the functions that it places once, and has to see the real ones.
+    _device_constructors()  # type: ignore[no-untyped-call]
     for owner, name in (
         (torch, "empty"),
         (torch, "empty_like"),
@@ -47,6 +51,7 @@ def fill_new_memory(_: Runner, *, zeros: bool) -> None:
         (native, "_empty"),
     ):
         setattr(owner, name, filling(getattr(owner, name)))
+    runner.integrity = Integrity()
 
 
 def wait_before(runner: Runner, *, lines: list[ownership.Line] | None) -> None:
@@ -83,7 +88,7 @@ def own_memory(runner: Runner) -> None:
         flat = tensor.as_strided((extent,), (1,), 0).cpu().clone().to(tensor.device)
         return flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
 
-    model = runner.kernel.model
+    model, runner.flush = runner.kernel.model, None
     for weight in (model.weights if isinstance(model, native.Entry) else runner.kernel.weights()).values():
         weight.copy_(weight.cpu())
     runner.kernel.model = lambda *args: model(*tree_map_only(torch.Tensor, moved, args))

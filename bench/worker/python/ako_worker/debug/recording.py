@@ -33,7 +33,9 @@ class Recorder:
     def add(self, name: str, value: torch.Tensor) -> None:
         self.size += value.numel() * value.element_size()
         if self.size > _MOST_BYTES or len(self.values) >= _MOST_VALUES:
-            raise MemoryError(f"the checkpoints hold more than {_MOST_BYTES >> 30} GB or {_MOST_VALUES} tensors; mark fewer")
+            raise MemoryError(
+                f"the checkpoints hold more than {_MOST_BYTES >> 30} GB or {_MOST_VALUES} tensors; mark fewer"
+            )
         self.values.append((name, value.detach().clone()))
 
     def clear(self) -> None:
