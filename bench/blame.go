@@ -92,13 +92,20 @@ func (s *side) diagnoseException(e *worker.PythonError, during stage) *faultErro
 
 // where names the innermost line of the user's own files in a stack, or else the entry file.
 func (s *side) where(position worker.Position) string {
-	for _, frame := range slices.Backward(position.Frames) {
-		if strings.HasPrefix(frame.File, s.source.Root+"/") && !strings.Contains(frame.File, "-packages/") &&
-			!strings.Contains(frame.File, "/ako_worker/") {
-			return fmt.Sprintf("%s:%d", displayPath(s.source, frame.File), frame.Line)
-		}
+	if frame, found := ownFrame(s.source, position); found {
+		return fmt.Sprintf("%s:%d", displayPath(s.source, frame.File), frame.Line)
 	}
 	return displayPath(s.source, s.source.Path())
+}
+
+func ownFrame(source spec.Source, position worker.Position) (worker.Frame, bool) {
+	for _, frame := range slices.Backward(position.Frames) {
+		if strings.HasPrefix(frame.File, source.Root+"/") && !strings.Contains(frame.File, "-packages/") &&
+			!strings.Contains(frame.File, "/ako_worker/") {
+			return frame, true
+		}
+	}
+	return worker.Frame{}, false
 }
 
 // shorten keeps the lines of a long message that a person would act on, under the names that they know.

@@ -2,8 +2,10 @@ package bench
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"ako/bench/spec"
 	"ako/bench/worker"
@@ -49,7 +51,7 @@ func (w *workloadRun) returnToFaultyWeights(ctx context.Context, fault *faultErr
 	switch {
 	case fault.fault != FaultWrong:
 		return nil
-	case w.wrong == nil:
+	case w.failedOn.number == 0:
 		w.attempt.weights = weightsVaried
 	case w.attempt.wrongOnCopied != nil && w.failedOn.number == 1:
 		w.attempt.weights = weightsInitial
@@ -73,6 +75,22 @@ func (w *workloadRun) describeFailedInputs() string {
 	return w.prefix() + text
 }
 
+// interpretWithoutGPU lets a solution that is being debugged run its Triton kernels on the CPU.
+func (s *session) interpretWithoutGPU(ctx context.Context, side *side, host worker.Host) error {
+	if s.Examine == nil || host.Device.Kind != "cpu" || host.Versions["triton"] == "" || side.isNative() {
+		return nil
+	}
+	return side.process.Call(ctx, "debug", Function{Name: "uncompiled.interpret_triton"}.request(), nil, s.watched(side, 0))
+}
+
+// Problem is what a process needs to build the solution's model.
+func (f *Failure) Problem() json.RawMessage { return f.run.problem.Recipe }
+
+// OwnFrame returns the innermost line of the solution's own files in a stack.
+func (f *Failure) OwnFrame(position worker.Position) (worker.Frame, bool) {
+	return ownFrame(f.run.Candidate, position)
+}
+
 // Host says on which device, and with which versions, the solution runs.
 func (f *Failure) Host() worker.Host { return f.run.host }
 
@@ -87,8 +105,8 @@ func (f *Failure) Progress(stage string) { f.run.Progress(stage) }
 
 // Path names a file of the solution or the reference as the user knows it.
 func (f *Failure) Path(file string) string {
-	if shown := displayPath(f.run.Candidate, file); shown != file {
-		return shown
+	if strings.HasPrefix(file, f.run.Candidate.Root+"/") {
+		return displayPath(f.run.Candidate, file)
 	}
 	return displayPath(f.run.Reference, file)
 }

@@ -75,6 +75,9 @@ func (s *session) open(ctx context.Context, roles ...role) ([]*side, error) {
 		if side.role == roleReference {
 			s.host = host
 		}
+		if err == nil {
+			err = s.interpretWithoutGPU(ctx, side, host)
+		}
 		return deviceError(err)
 	})
 }

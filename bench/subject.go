@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	"ako/bench/worker"
 )
@@ -46,6 +47,8 @@ type Outcome struct {
 	// MaxError is the largest error, and Wrong counts the elements past the tolerance.
 	MaxError float64
 	Wrong    int64
+	// Path names the output that is wrong.
+	Path string
 	// Result is where the call's outputs lie, for a function in the judge to read before the next call.
 	Result json.RawMessage
 }
@@ -107,6 +110,9 @@ func (s *Subject) start(ctx context.Context, variant Variant) (err error) {
 	if _, err := s.side.process.Open(ctx, false, w.Settings.Check.TF32); err != nil {
 		return deviceError(err)
 	}
+	if err := w.interpretWithoutGPU(ctx, s.side, w.host); err != nil {
+		return err
+	}
 	before := variant.Before
 	if len(variant.Env) > 0 {
 		before = slices.Concat([]Function{{"environment.update", worker.Args{"env": variant.Env}}}, before)
@@ -142,6 +148,13 @@ func (s *Subject) askAll(ctx context.Context, functions []Function) error {
 func (s *Subject) Ask(ctx context.Context, function Function, result any) error {
 	w := s.failure.run
 	return s.side.process.Call(ctx, "debug", function.request(), result, w.watched(s.side, w.allowance(s.side, 1)))
+}
+
+// AskPatiently is Ask for a function that calls the solution many times, and keeps to a time limit of its own.
+func (s *Subject) AskPatiently(ctx context.Context, function Function, result any) error {
+	const calls, ownLimit = 10, 2 * time.Minute
+	w := s.failure.run
+	return s.side.process.Call(ctx, "debug", function.request(), result, w.watched(s.side, w.allowance(s.side, calls)+ownLimit))
 }
 
 // Slot stages the inputs that failed, and returns where they lie, for a function that calls the solution itself.
@@ -190,7 +203,7 @@ func (s *Subject) judge(ctx context.Context, result json.RawMessage) (Outcome, e
 	err := s.failure.run.askJudge(ctx, "verify", worker.Args{"slot": 0, "result": result}, &reply)
 	outcome := Outcome{MaxError: reply.Accuracy.MaxError, Result: result}
 	if m := reply.Mismatch; m != nil {
-		outcome.Fault, outcome.Reason, outcome.Wrong = FaultWrong, m.headline(), m.Wrong
+		outcome.Fault, outcome.Reason, outcome.Wrong, outcome.Path = FaultWrong, m.headline(), m.Wrong, m.Path
 	}
 	return outcome, err
 }

@@ -3,8 +3,11 @@ package cmd
 import (
 	"fmt"
 	"io"
+	"strings"
 
+	"ako/bench"
 	"ako/bench/precision"
+	"ako/iterate/plain"
 )
 
 // emitDebugReport prints a report, and sets the exit status by it.
@@ -17,11 +20,61 @@ func (a *app) emitDebugReport(report precision.Report) error {
 }
 
 func printDebugReport(w io.Writer, report precision.Report) {
+	fmt.Fprintln(w, report.Headline())
 	if found := report.Finding; found != nil {
-		fmt.Fprintln(w, found.Place(), found.Op)
+		if found.Source != "" {
+			fmt.Fprintf(w, "    %s\n", plain.Line(found.Source))
+		}
+		printReason(w, strings.Join(found.Details, "\n"))
 	}
-	printReason(w, report.Reason)
+	if report.Correct != nil && *report.Correct && report.Seed != 0 {
+		return
+	}
+	fmt.Fprintln(w)
+	printDebuggedError(w, report)
+	if report.FirstGrew != nil {
+		printFact(w, "First grew", report.FirstGrew.Reason)
+	}
+	fmt.Fprintln(w)
 	for _, answer := range report.Stages {
-		printFact(w, string(answer.Name), fmt.Sprintf("%s: %s", answer.Result, answer.Reason))
+		printFact(w, string(answer.Name), fmt.Sprintf("%-12s  %s", answer.Result, answer.Reason))
 	}
+}
+
+var recurrences = map[precision.Recurrence]string{
+	precision.Always:          "the same in every run",
+	precision.Varies:          "different from run to run, as with a race or memory that is not written",
+	precision.AfterOtherCalls: "right at first, and wrong after calls on other values",
+	precision.NotAgain:        "it did not come back in fresh processes",
+}
+
+func printDebuggedError(w io.Writer, report precision.Report) {
+	reason := report.Reason
+	if report.Fault == bench.FaultWrong && report.Error != nil {
+		// The other lines guess at what has been looked into since.
+		reason, _, _ = strings.Cut(reason, "\n")
+	}
+	if reason != "" {
+		printFact(w, "Error", reason)
+	}
+	if e := report.Error; e != nil {
+		if e.Cause != "" {
+			printFact(w, "Cause", describeCause(*e))
+		}
+		if e.Pattern != "" {
+			printFact(w, "Pattern", e.Pattern)
+		}
+		printFact(w, "Runs", recurrences[e.Recurs])
+	}
+	if report.Inputs != "" {
+		printFact(w, "Inputs", fmt.Sprintf("%s (--seed %d)", report.Inputs, report.Seed))
+	}
+}
+
+func describeCause(e precision.Description) string {
+	text := map[precision.Cause]string{precision.CauseRounding: "rounding", precision.CauseBug: "a bug, not rounding"}[e.Cause]
+	if e.RelativeError == nil || e.ReferenceError == nil {
+		return text
+	}
+	return fmt.Sprintf("%s; against float64 it is off by %.1e, and the reference by %.1e", text, *e.RelativeError, *e.ReferenceError)
 }

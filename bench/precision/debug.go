@@ -2,9 +2,14 @@ package precision
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"ako/bench"
 )
+
+// interpreterLimit is the worker's exception for a kernel that Triton's interpreter cannot run.
+const interpreterLimit = "InterpreterLimitError"
 
 // Debug checks a solution as a measurement does and, if it fails, follows the route on the inputs that it failed on.
 func Debug(ctx context.Context, request bench.Request, route Route) (Report, error) {
@@ -14,6 +19,9 @@ func Debug(ctx context.Context, request bench.Request, route Route) (Report, err
 	m, err := bench.Measure(ctx, request)
 	if err != nil {
 		return report, err
+	}
+	if _, limit, met := strings.Cut(m.Reason, interpreterLimit+": "); met {
+		return report, fmt.Errorf("there is no GPU, and Triton's interpreter gave up: %s", headline(limit))
 	}
 	report.Correct, report.Seed = m.Correct, m.Seed
 	if !m.Failed() {

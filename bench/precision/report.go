@@ -94,7 +94,31 @@ type Report struct {
 	// Seed repeats the weights and inputs, and Inputs says which of them failed.
 	Seed   int64  `json:"seed,omitempty"`
 	Inputs string `json:"inputs,omitempty"`
+	// FirstGrew is set only where it was asked for.
+	FirstGrew *Growth `json:"first_grew,omitempty"`
 }
 
 // Wrong reports whether the solution is at fault, located or not.
 func (r Report) Wrong() bool { return r.Finding != nil || r.Correct != nil && !*r.Correct }
+
+// Headline is the answer in one line.
+func (r Report) Headline() string {
+	switch found := r.Finding; {
+	case found != nil && found.Place() != "":
+		return fmt.Sprintf("Found at %s: %s", found.Place(), found.Op)
+	case found != nil:
+		return "Found: " + found.Op
+	case r.Correct == nil:
+		return "Nothing could tell whether the solution is right."
+	case *r.Correct:
+		return "The solution is right, so there is nothing to find."
+	}
+	return "The solution is wrong, and no stage found where that starts."
+}
+
+// Growth names the step of a run at which the error first grew.
+type Growth struct {
+	// Iter is nil if no step did worse than the one before.
+	Iter   *int   `json:"iter"`
+	Reason string `json:"reason"`
+}

@@ -11,6 +11,9 @@ func followKernelStages(ctx context.Context, failure *bench.Failure, report *Rep
 	l := &lab{Failure: failure}
 	defer l.close()
 	return Runners[*bench.Failure]{
+		Graph: func(ctx context.Context, failure *bench.Failure) (Answer, error) {
+			return graph(ctx, failure, report.Error)
+		},
 		Passes:   l.stage(l.passes),
 		Switches: l.stage(l.switches),
 		Bisect:   l.stage(l.bisect),

@@ -113,6 +113,14 @@ class Checker:
         allowed = self._floor(case, path, flat.dtype, tolerance.typical_size(flat))
         return compare.difference(flat, real_flat(got), allowed).passes(allowed)
 
+    def allowance(self, case: Case, path: str, expected: torch.Tensor) -> Tolerance:
+        """Return the widest tolerance that compare would grant."""
+        flat = real_flat(expected)
+        size = tolerance.typical_size(flat)
+        if self.rules.atol is None:
+            return self._second_opinion(case, path, expected, size)
+        return self._floor(case, path, flat.dtype, size)
+
     def _floor(self, case: Case, path: str, dtype: torch.dtype, size: float) -> Tolerance:
         if case.family == Variation():
             self.usual_sizes[path] = size

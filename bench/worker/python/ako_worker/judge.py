@@ -96,7 +96,7 @@ class Judge:
             "varied": kernel.vary_constant_weights() if weights == "varied" else [],
             "copy": weights != "seeded",
         }
-        problem |= self._share(init_tensors, kernel.weights())
+        problem |= self.share(init_tensors, kernel.weights())
         self.reference = Reference(kernel)
         self.checker = Checker(self.reference, Rules(**rules), self._draw)
         draw = self._draw()
@@ -134,7 +134,7 @@ class Judge:
                 self.inputs_module = loading.load_module(source, "ako_inputs")
         return [self.runner.module, *filter(None, [self.inputs_module])]
 
-    def _share(self, init_tensors: list[torch.Tensor], weights: dict[str, torch.Tensor]) -> dict[str, Any]:
+    def share(self, init_tensors: list[torch.Tensor], weights: dict[str, torch.Tensor]) -> dict[str, Any]:
         tensors = [*init_tensors, *weights.values()]
         region, placements, offset = self.regions.allocate(dense_size(tensors)), [], 0
         for tensor in tensors:

@@ -1,0 +1,72 @@
+"""Tries small edits of the suspect lines, in memory, until one makes the solution right."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+
+from . import clauses, slips
+from .clauses import Clause
+from .parting import Facts, Parting
+from .rerun import time_limit
+from .tracing import UNWRITTEN, Place
+from .trials import Trials
+
+_MOST_EDITS, _EDITING_S = 400, 15.0
+
+
+def mend(parting: Parting) -> Facts | None:
+    trials, goal = parting.trials, parting.goal
+    ours = _clauses_in(trials.rerun.files)
+    theirs = _clauses_in(sorted({place.file for node in goal.nodes for place in node.stack}))
+    trials.poisons = any(node.op in UNWRITTEN for node in parting.trace.nodes)
+    started = time.monotonic()
+    trials.rerun.load()
+    if trials.is_right(trials.quick):
+        return None
+    patience = 2 + 20 * (time.monotonic() - started)
+    edits = slips.propose(*_suspects(parting, ours), ours, slips.Vocabulary(theirs, goal.scalars))
+    for edit in edits[:_MOST_EDITS]:
+        if time.monotonic() - started > _EDITING_S:
+            break
+        if _mends(trials, edit, patience):
+            return _described(edit, parting)
+    return None
+
+
+def _clauses_in(paths: Iterable[str]) -> list[Clause]:
+    return [clause for path in paths if path.endswith(".py") for clause in clauses.clauses_of(clauses.File(path))]
+
+
+def _suspects(parting: Parting, ours: list[Clause]) -> tuple[list[Clause], list[Clause]]:
+    """Return the clauses whose values went astray, and those that call them or give them numbers, bounds and modules."""
+    stacks = [node.stack for node in parting.suspects if node.stack]
+    astray = clauses.at(ours, (stack[0] for stack in stacks))
+    returned = filter(None, [parting.trials.rerun.returned_at])
+    callers = clauses.at(ours, [*(place for stack in stacks for place in stack[1:]), *returned])
+    last = {node.place: node for node in parting.trace.nodes if node.place}
+    cleared = [place for place, node in last.items() if node in parting.matcher.equals and not node.moves]
+    related = clauses.with_causes(list(dict.fromkeys(astray + callers)), ours, set(clauses.at(ours, cleared)))
+    return astray, related[len(astray) :]
+
+
+def _mends(trials: Trials, edit: slips.Edit, patience: float) -> bool:
+    try:
+        with time_limit(patience) as lift_limit, trials.rerun.edited(edit.file.path, edit.apply()):
+            if not trials.is_right(trials.quick):
+                return False
+            lift_limit()
+            return trials.sure is trials.quick or trials.is_right(trials.sure)
+    except Exception:
+        return False
+
+
+def _described(edit: slips.Edit, parting: Parting) -> Facts:
+    place = Place(edit.file.path, edit.line)
+    here = [node for node in (*parting.suspects, *parting.trace.nodes) if node.place == place]
+    here.sort(key=lambda node: node.moves)
+    return {
+        "at": {"file": place.file, "line": place.line, "op": here[0].op if here else ""},
+        "changes": edit.changed_lines(),
+        "widens": edit.widens,
+    }

@@ -1,0 +1,142 @@
+"""Finds where a solution's values leave the reference's for good.
+
+Matching gives the suspects. Among them, the fault lies at or before the earliest one for which a
+value of the reference's makes the result right, which clears harmless rewrites on other branches.
+"""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import time
+from typing import Any
+
+from .goal import Results
+from .matching import Matcher, ancestors
+from .tracing import Node, Trace
+from .trials import Trials
+
+_SWAPS_A_NODE, _MOST_SWAPS, _SWAPPING_S = 4, 200, 10.0
+_GATHERERS = ("cat", "stack", "copy_")
+
+Facts = dict[str, Any]
+
+
+def located(node: Node | None) -> Facts | None:
+    return {"file": node.place.file, "line": node.place.line, "op": node.op} if node and node.place else None
+
+
+class Parting:
+    def __init__(self, trials: Trials) -> None:
+        self.trials, self.goal = trials, trials.goal
+        self.matcher = Matcher(self.goal.nodes, self.goal.closeness, trials.rerun.runner.device.handle)
+        self.trace = Trace(self.goal.most)
+        self.suspects: list[Node] = []
+        self._swaps_left, self._deadline = _MOST_SWAPS, 0.0
+
+    def find(self) -> Facts:
+        got, stray_loads = self._record()
+        name = next(iter(self.goal.missed(got, self.trials.sure.watched)), None)
+        if name is None:
+            return {"kind": "right"}
+        ends = self.trace.sources(got[name]) if name in got else []
+        if name in self.trials.rerun.inputs and name not in self.goal.allowed:
+            return {"kind": "overwrites", "at": located(ends[0])}
+        self.matcher.match_all(self.trace.nodes)
+        ends = [node for node in ends if node not in self.matcher.matches] or ends[-1:]
+        self.suspects = self.matcher.astray(ends, self.trace.nodes)
+        if native := next((node for node in self.suspects if node.kind == "native"), None):
+            return {"kind": "native", "at": located(native)}
+        if stray := next((node for node in stray_loads if node in self.suspects), None):
+            return {"kind": "stray", "at": located(stray)}
+        if not ends or ends[-1].kind == "given" or self._step_after(ends[-1]):
+            return self._unfinished(ends[-1] if ends else None)
+        self._deadline = time.monotonic() + _SWAPPING_S
+        return self._narrow(ends)
+
+    def _record(self) -> tuple[Results, list[Node]]:
+        trials = self.trials
+        if not trials.programs["asked"]:
+            return trials.rerun.traced(self.trace), []
+        tiles = trials.launches.observer = importlib.import_module(f"{__package__}.tiles").Tiles(self.trace)
+        trials.limit(trials.sure)
+        got = trials.rerun.traced(self.trace)
+        trials.launches.observer = None
+        return got, tiles.stray_loads
+
+    def _step_after(self, node: Node) -> Node | None:
+        """Return what the reference does next with a value that both have, and the solution never does."""
+        equals = self.matcher.equals.get(node, set())
+        steps = [x for x in self.goal.nodes if x not in self.matcher.met and equals.intersection(x.parents)]
+        outer = [x for x in steps if x.kind != "inner"]
+        return next(iter(outer or steps), None)
+
+    def _unfinished(self, end: Node | None) -> Facts:
+        step = self._step_after(end) if end else None
+        returned = self.trials.rerun.returned_at
+        at = returned and {"file": returned.file, "line": returned.line, "op": "return"}
+        if end and step and end.place and _belongs_with(end, step):
+            at = located(end)
+        return {"kind": "unfinished", "at": at, "dropped": located(step)}
+
+    def _narrow(self, ends: list[Node]) -> Facts:
+        cut, theirs = self._first_mendable(ends) or (None, None)
+        if cut:
+            self.suspects = self.matcher.astray([cut], self.trace.nodes)
+        own = [node for node in self.suspects if node.place]
+        steps = [node for node in own if not (node.moves or node.constant)] or own or self.suspects
+        lines = list({node.place: located(node) for node in steps if node.place}.values())
+        if len(lines) == 1 and (dropped := self._dropped_before(steps[0])):
+            return dropped
+        if cut and cut.op not in _GATHERERS:
+            return {"kind": "mended", "at": located(cut), "reference": located(theirs), "lines": lines}
+        for node in steps:
+            if twin := self.matcher.twin(node):
+                return {"kind": "twin", "at": located(node), "reference": located(twin), "lines": lines}
+        return {"kind": "astray", "at": located(steps[0]), "lines": lines}
+
+    def _first_mendable(self, ends: list[Node]) -> tuple[Node, Node] | None:
+        # A view has the right values whichever way it lays them out, so matching does not clear it.
+        computed = {node for node in self.trace.nodes if not node.moves}
+        for node in sorted(ancestors(self.suspects, computed), key=lambda node: node.order):
+            if theirs := self._stand_in(node):
+                # That the result is right once it is replaced says nothing.
+                trivial = node in ends and len({x.place for x in self.suspects}) > 1
+                return None if trivial else (node, theirs)
+        return None
+
+    def _stand_in(self, node: Node, among: set[Node] | None = None) -> Node | None:
+        """Return the reference's node whose value, in place of this one's, makes the result right."""
+        if node.serial < 0 or self.trials.programs["asked"]:
+            return None
+        fitting = (pair for pair in self.matcher.stand_ins(node) if among is None or pair[0] in among)
+        for theirs, values in itertools.islice(fitting, _SWAPS_A_NODE):
+            if self._swaps_left <= 0 or time.monotonic() > self._deadline:
+                break
+            self._swaps_left -= 1
+            try:
+                if self.trials.is_right(self.trials.quick, Trace(0, swaps={node.serial: values})):
+                    return theirs
+            except Exception:
+                continue  # The solution refuses that value.
+        return None
+
+    def _dropped_before(self, first: Node) -> Facts | None:
+        """Look for a step of the reference that, done to an operand of the first wrong value, mends the result."""
+        for operand in first.parents:
+            while operand.moves:
+                operand = operand.parents[0]
+            equals = self.matcher.equals.get(operand, set())
+            steps = {x for x in self.goal.nodes if not x.moves and equals.intersection(x.parents)}
+            if step := self._stand_in(operand, steps):
+                at = operand if _belongs_with(operand, step) else first
+                return {"kind": "dropped", "at": located(at), "dropped": located(step)}
+        return None
+
+
+def _belongs_with(operand: Node, step: Node) -> bool:
+    """A step that the reference writes on the line of its operand is missing from that line, and not from the next."""
+    beside = [parent for parent in step.parents if parent.place == step.place]
+    fused = any(parent.kind == "inner" for parent in beside) or step.kind == "inner"
+    product = operand.op in ("mm", "bmm")
+    return operand.place is not None and any(x.size == operand.size for x in beside) and (product or not fused)

@@ -1,0 +1,273 @@
+"""Small edits of the kind that undo a slip. One that makes the solution right shows where the slip is."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from .clauses import Clause, File
+
+_NARROW_DTYPES = {"float16", "bfloat16", "half", "float8_e4m3fn", "float8_e5m2", "float8e4nv", "float8e5"}
+_OPERATORS: dict[type[ast.AST], list[type[ast.operator]]] = {
+    ast.Add: [ast.Sub, ast.Mult],
+    ast.Sub: [ast.Add],
+    ast.Mult: [ast.Div, ast.Add],
+    ast.Div: [ast.Mult, ast.FloorDiv],
+    ast.FloorDiv: [ast.Mod, ast.Div],
+    ast.Mod: [ast.FloorDiv],
+    ast.BitAnd: [ast.BitOr],
+    ast.BitOr: [ast.BitAnd],
+}
+_COMPARISONS: list[type[ast.cmpop]] = [ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq]
+_KINDRED = [
+    {"max", "min", "sum"},
+    {"amax", "amin", "sum", "mean"},
+    {"maximum", "minimum"},
+    {"sqrt", "rsqrt"},
+    {"exp", "exp2", "expm1"},
+    {"log", "log2", "log1p"},
+    {"sin", "cos"},
+    {"tril", "triu"},
+    {"floor", "ceil", "round", "trunc"},
+    {"relu", "gelu", "silu", "sigmoid", "tanh", "erf"},
+    {"softmax", "log_softmax"},
+    {"zeros", "ones", "empty"},
+    {"zeros_like", "ones_like", "empty_like"},
+    {"store", "atomic_add"},
+]
+_USUAL_KEYWORDS = {
+    **{name: ["correction=0"] for name in ("var", "std", "var_mean", "std_mean")},
+    "load": ["other=0.0", "other=float('-inf')", "other=float('inf')"],
+}
+_MOST_NUMBERS, _NEAREST_NAMES = 8, 6
+
+# Edits are tried by rank: the plainer the slip, the sooner.
+_TELLTALE, _VALUE, _OPERATION, _NAME = range(4)
+
+_Proposal = tuple[int, ast.expr | ast.stmt, str]
+
+
+@dataclass
+class Edit:
+    file: File
+    changes: list[tuple[ast.expr | ast.stmt, str]]
+    rank: int
+    widens: bool = False
+
+    @property
+    def line(self) -> int:
+        return min(node.lineno for node, _ in self.changes)
+
+    def apply(self) -> str:
+        return self.file.replaced((self.file.span(node), text) for node, text in self.changes)
+
+    def changed_lines(self) -> dict[int, str]:
+        lines = self.apply().split("\n")
+        return {node.lineno: lines[node.lineno - 1].strip() for node, _ in self.changes}
+
+
+class Vocabulary:
+    """The numbers and keyword arguments of the reference, which a slip has most likely replaced."""
+
+    def __init__(self, clauses: list[Clause], scalars: list[str]) -> None:
+        nodes = [node for clause in clauses for node in clause.walk()]
+        written = [value for node in nodes if (value := _number(node)) is not None]
+        self.numbers = list(
+            dict.fromkeys([*written, *(int(x) if x.lstrip("-").isdigit() else float(x) for x in scalars)])
+        )
+        self.keywords = {name: list(texts) for name, texts in _USUAL_KEYWORDS.items()}
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            self.keywords.setdefault(_callee(call), []).extend(ast.unparse(x) for x in call.keywords if x.arg)
+
+    def instead_of(self, value: float) -> list[float]:
+        known = [x for x in self.numbers if x and not math.isnan(x) and abs(x) < 2**62]
+        if isinstance(value, int):
+            near: list[float] = [value + 1, value - 1, 0, 1, -1, 2, -2, -value]
+        else:
+            near = [-value, 0.0, 1.0, -math.inf, math.inf, value * 2, value / 2, 1e-5]
+            known += [1 / x for x in known]
+        known.sort(key=lambda x: abs(math.log(abs(x)) - math.log(min(abs(value), 1e300) or 1)))
+        return [x for x in dict.fromkeys([*known[:_MOST_NUMBERS], *near]) if x != value]
+
+
+def propose(astray: list[Clause], related: list[Clause], everything: list[Clause], words: Vocabulary) -> list[Edit]:
+    """Return edits, the likeliest first. Any clause may overwrite a value that is still needed."""
+    suspects = [*astray, *related]
+    edits = [(False, edit) for edit in _widenings(suspects)]
+    for clause in dict.fromkeys([*suspects, *everything]):
+        proposals = [*_out_of_place(clause), *(_slips(clause, everything, words) if clause in suspects else ())]
+        for rank, node, text in proposals:
+            edits.append((rank != _TELLTALE and clause not in astray, Edit(clause.file, [(node, text)], rank)))
+    return [edit for _, edit in sorted(edits, key=lambda entry: (entry[0], entry[1].rank))]
+
+
+def _widenings(suspects: list[Clause]) -> Iterator[Edit]:
+    """Rounding is undone from the last line back, so the edit that works starts at the first line that harms."""
+    for file in dict.fromkeys(clause.file for clause in suspects):
+        edits: list[Edit] = []
+        later: list[tuple[ast.expr | ast.stmt, str]] = []
+        for clause in sorted((x for x in suspects if x.file is file), key=lambda x: -x.statement.lineno):
+            methods = {node.func for node in clause.walk() if isinstance(node, ast.Call)}
+            narrow = [x for x in clause.walk() if isinstance(x, ast.Attribute) and x.attr in _NARROW_DTYPES]
+            own = [(_attribute_name(x), "float" if x in methods else "float32") for x in narrow]
+            choices = [[*own], [*own, *later]][: 2 if later else 1] if own else []
+            found = [Edit(file, [*changes], _TELLTALE, widens=True) for changes in choices]
+            # The interpreter lets a sum outgrow the type of its accumulator, and the compiler does not.
+            edits = found + edits if clause.in_kernel and clause.reads & {".zeros", ".full"} else edits + found
+            later += own
+        yield from edits
+
+
+def _attribute_name(node: ast.Attribute) -> ast.expr:
+    """Return the place of the name after the dot."""
+    end, line = node.end_col_offset or 0, node.end_lineno or 0
+    return ast.Name(node.attr, lineno=line, end_lineno=line, col_offset=end - len(node.attr), end_col_offset=end)
+
+
+def _out_of_place(clause: Clause) -> Iterator[_Proposal]:
+    statement = clause.statement
+    if isinstance(statement, ast.AugAssign) and not clause.in_kernel:
+        value = ast.unparse(ast.BinOp(statement.target, statement.op, statement.value))
+        yield _TELLTALE, statement, f"{ast.unparse(statement.target)} = {value}"
+    for node in clause.walk():
+        if isinstance(node, ast.keyword) and node.arg == "inplace":
+            yield _TELLTALE, node.value, "False"
+        elif isinstance(node, ast.Attribute) and node.attr.endswith("_") and not node.attr.startswith("_"):
+            yield _TELLTALE, _attribute_name(node), node.attr[:-1]
+            if isinstance(statement, ast.Expr) and isinstance(node.value, ast.Name):
+                name = node.value.id
+                yield _TELLTALE, statement, f"{name} = {name}.clone(){clause.file.source(statement).removeprefix(name)}"
+
+
+def _slips(clause: Clause, others: list[Clause], vocabulary: Vocabulary) -> Iterator[_Proposal]:
+    neighbours = [x for x in others if x.function is clause.function and x.function]
+    negated = {node.operand for node in clause.walk() if isinstance(node, ast.UnaryOp) and _number(node) is not None}
+    block_sizes = {x.value for x in clause.walk() if isinstance(x, ast.keyword) and str(x.arg).isupper()}
+    for node in clause.walk():
+        if isinstance(node, ast.expr) and (value := _number(node)) is not None:
+            foreign = isinstance(value, float) and value not in vocabulary.numbers
+            # Another block size tends to hide a fault, where it does not mend one.
+            rank = _NAME if node in block_sizes else _TELLTALE if foreign else _VALUE
+            yield from ((rank, node, _literal(x)) for x in vocabulary.instead_of(value) if node not in negated)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, bool):
+            yield _VALUE, node, repr(not node.value)
+        elif isinstance(node, ast.Call):
+            yield from _other_calls(node, vocabulary, _masks(neighbours) if clause.in_kernel else [])
+        elif isinstance(node, (ast.BinOp, ast.Compare, ast.UnaryOp, ast.AugAssign)):
+            yield from _other_operations(node)
+        elif isinstance(node, ast.Attribute) and node.attr in ("T", "mT"):
+            yield _OPERATION, node, ast.unparse(node.value)
+        elif isinstance(node, ast.Slice):
+            yield from _shifted(node)
+    yield from _other_names(clause, neighbours)
+    if clause.in_kernel and isinstance(statement := clause.statement, ast.Assign):
+        value_text = ast.unparse(statement.value)
+        yield from ((_NAME, statement.value, f"tl.where({x}, {value_text}, 0.0)") for x in _masks(neighbours))
+
+
+def _shifted(node: ast.Slice) -> Iterator[_Proposal]:
+    lower, upper = (0 if x is None else _number(x) for x in (node.lower, node.upper))
+    if lower is not None and upper is not None and (lower or upper) and node.step is None:
+        yield from ((_VALUE, node, f"{lower + step or ''}:{upper + step or ''}") for step in (1, -1))
+
+
+def _other_calls(call: ast.Call, vocabulary: Vocabulary, masks: list[str]) -> Iterator[_Proposal]:
+    def rewritten(args: list[ast.expr], keywords: Iterable[str]) -> str:
+        return f"{ast.unparse(call.func)}({', '.join([*map(ast.unparse, args), *keywords])})"
+
+    name, given = _callee(call), {x.arg: ast.unparse(x) for x in call.keywords}
+    masking = [f"mask={x}" for x in masks] if name in ("load", "store") else []
+    for text in dict.fromkeys([*vocabulary.keywords.get(name, []), *masking]):
+        if text not in given.values():
+            yield _VALUE, call, rewritten(call.args, (given | {text.partition("=")[0]: text}).values())
+    for left_out in given:
+        yield _OPERATION, call, rewritten(call.args, (text for key, text in given.items() if key != left_out))
+    for index in range(len(call.args) - 1):
+        swapped = [*call.args[:index], call.args[index + 1], call.args[index], *call.args[index + 2 :]]
+        yield _OPERATION, call, rewritten(swapped, given.values())
+    if isinstance(call.func, ast.Attribute):
+        kindred = sorted({other for family in _KINDRED if name in family for other in family} - {name})
+        yield from ((_OPERATION, _attribute_name(call.func), other) for other in kindred)
+        yield _OPERATION, call, _grouped(call.func.value)
+    if call.args:
+        yield _OPERATION, call, _grouped(call.args[0])
+
+
+def _other_operations(node: ast.BinOp | ast.Compare | ast.UnaryOp | ast.AugAssign) -> Iterator[_Proposal]:
+    def changed(**fields: object) -> _Proposal:
+        other = copy.copy(node)
+        vars(other).update(fields)
+        return _OPERATION, node, _grouped(other) if isinstance(other, ast.BinOp) else ast.unparse(other)
+
+    if isinstance(node, ast.UnaryOp):
+        yield _OPERATION, node, _grouped(node.operand)
+    elif isinstance(node, ast.Compare):
+        others = (x for x in _COMPARISONS if not isinstance(node.ops[0], x))
+        yield from ((_TELLTALE, *changed(ops=[x(), *node.ops[1:]])[1:]) for x in others)
+    else:
+        yield from (changed(op=other()) for other in _OPERATORS.get(type(node.op), []))
+    if isinstance(node, ast.BinOp):
+        yield from ((_OPERATION, node, _grouped(side)) for side in (node.left, node.right))
+        if not isinstance(node.op, (ast.Add, ast.Mult)):
+            yield changed(left=node.right, right=node.left)
+        if isinstance(node.op, ast.FloorDiv):
+            yield _TELLTALE, node, f"(({_grouped(node.left)} + {_grouped(node.right)} - 1) // {_grouped(node.right)})"
+
+
+def _other_names(clause: Clause, neighbours: list[Clause]) -> Iterator[_Proposal]:
+    if clause.function is None:
+        return
+    earlier = [x for x in neighbours if x.statement.lineno < clause.statement.lineno]
+    names = [name for x in reversed(earlier) for name in sorted(x.defines) if name[0] != "."]
+    names = list(dict.fromkeys([*names, *(x.arg for x in clause.function.args.args if x.arg != "self")]))
+    for node in clause.walk():
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in names:
+            yield from ((_NAME, node, name) for name in names if name != node.id)
+    if clause.in_loop:
+        yield from _other_updates(clause.statement, names)
+
+
+def _other_updates(statement: ast.stmt, names: list[str]) -> Iterator[_Proposal]:
+    """A running sum may have been overwritten, or not rescaled, as that of an online softmax must be."""
+    if isinstance(statement, ast.AugAssign):
+        total, term = ast.unparse(statement.target), statement.value
+    elif isinstance(statement, ast.Assign):
+        total, term = ast.unparse(statement.targets[0]), statement.value
+        if not (isinstance(term, ast.BinOp) and ast.unparse(term.left) == total):
+            yield _OPERATION, statement, f"{total} += {ast.unparse(term)}"
+            return
+        term = term.right
+    else:
+        return
+    for factor in (name + index for name in names[:_NEAREST_NAMES] for index in ("", "[:, None]")):
+        yield _VALUE, statement, f"{total} = {total} * {factor} + {_grouped(term)}"
+
+
+def _masks(clauses: list[Clause]) -> list[str]:
+    keywords = (node for clause in clauses for node in clause.walk() if isinstance(node, ast.keyword))
+    return list(dict.fromkeys(ast.unparse(x.value) for x in keywords if x.arg == "mask"))
+
+
+def _callee(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
+
+
+def _number(node: ast.AST) -> float | None:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        return None if (value := _number(node.operand)) is None else -value
+    if isinstance(node, ast.Constant) and isinstance(node.value, (int, float)) and not isinstance(node.value, bool):
+        return node.value
+    text = ast.unparse(node) if isinstance(node, (ast.Call, ast.Attribute)) else ""
+    return {"float('inf')": math.inf, "float('-inf')": -math.inf, "math.inf": math.inf}.get(text)
+
+
+def _literal(value: float) -> str:
+    return f"float('{value}')" if math.isinf(value) else repr(value)
+
+
+def _grouped(node: ast.expr) -> str:
+    plain = isinstance(node, (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript))
+    return ast.unparse(node) if plain else f"({ast.unparse(node)})"

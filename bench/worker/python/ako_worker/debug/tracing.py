@@ -1,0 +1,231 @@
+"""Records one call as a graph of values, each with the user's lines that made it."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any, Literal, NamedTuple
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils.weak import WeakTensorKeyDictionary
+
+from . import fused
+from .ownership import is_own
+
+MOST_ELEMENTS = 1 << 26
+"""What the reference's values may hold together. A solution's get four times as much."""
+MOST_NODES = 50_000
+
+UNWRITTEN = ("empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided")
+
+Kind = Literal["given", "op", "view", "inner", "tile", "native"]
+
+
+class TooLongError(Exception):
+    """The call has more operations than can be followed."""
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+@dataclass(eq=False)
+class Node:
+    op: str
+    kind: Kind
+    """inner is a step inside a fused operation, tile a value inside a Triton kernel, native the work of unseen code."""
+    stack: tuple[Place, ...] = ()
+    """The user's lines, innermost first."""
+    parents: list[Node] = field(default_factory=list, repr=False)
+    shape: tuple[int, ...] = ()
+    values: torch.Tensor | None = field(default=None, repr=False)
+    """Flat; of a large tensor, evenly spread elements."""
+    serial: int = -1
+    """Names the same result in another call."""
+    order: int = 0
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def whole(self) -> bool:
+        return self.values is not None and self.values.numel() == self.size
+
+    @property
+    def moves(self) -> bool:
+        """True if it only lays its operand's values out anew."""
+        return bool(self.parents) and (self.kind == "view" or self.op in ("clone", "_unsafe_view"))
+
+    @property
+    def constant(self) -> bool:
+        """True for a tensor that is made to be filled, or to be summed into."""
+        if self.parents and not self.op.startswith("new_") and not self.op.endswith("_like"):
+            return False
+        return self.values is not None and self.values.nan_to_num().unique().numel() == 1
+
+    @property
+    def place(self) -> Place | None:
+        return self.stack[0] if self.stack else None
+
+
+def _is_plain(value: object) -> bool:
+    if type(value) not in (torch.Tensor, torch.nn.Parameter):
+        return False
+    assert isinstance(value, torch.Tensor)
+    return value.layout == torch.strided and not (value.is_meta or value.is_quantized or value.is_nested)
+
+
+def _tensors(tree: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in tree_leaves(tree) if _is_plain(leaf)]
+
+
+def _storage(tensor: torch.Tensor) -> int:
+    return tensor.untyped_storage().data_ptr()
+
+
+class Poisoning(TorchDispatchMode):
+    """Fills memory that is handed out unwritten, so that reading it shows, and shows alike in every call."""
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        # Nothing is compiled here, and importing Dynamo takes seconds.
+        return False
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if func.overloadpacket.__name__ in UNWRITTEN and _is_plain(result):
+            result.fill_(math.nan if result.is_floating_point() else 0)
+        return result
+
+
+class Trace(Poisoning):
+    """Keeps up to `most` elements of each value. `swaps` gives other values to results, by their serials."""
+
+    def __init__(self, most: int, *, open_fused: bool = False, swaps: dict[int, torch.Tensor] | None = None) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.most, self.open_fused, self.swaps = most, open_fused, swaps or {}
+        self.nodes: list[Node] = []
+        self.scalars: dict[float, None] = {}
+        self._makers = WeakTensorKeyDictionary()  # type: ignore[no-untyped-call]
+        self._writers: dict[int, list[Node]] = {}
+        self._room = 4 * MOST_ELEMENTS
+        self._serial = 0
+        self._inside_fused = False
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        parents = [node for tensor in _tensors((args, kwargs)) for node in self.sources(tensor)]
+        self.scalars |= {x: None for x in tree_leaves((args, kwargs)) if type(x) in (int, float)}
+        if self.open_fused and (steps := fused.steps_of(func)):
+            self._record_steps(steps, args, kwargs)
+        before = len(self.nodes)
+        result = super().__torch_dispatch__(func, types, args, kwargs)
+        if len(self.nodes) > before:
+            # A custom operation that launched Triton kernels, which have recorded its work.
+            return result
+        name = func.overloadpacket.__name__
+        kind: Kind = "view" if func.is_view else "op" if func.namespace in ("aten", "prims") else "native"
+        written = _tensors(list(_written_arguments(func, args, kwargs)))
+        for tensor in written:
+            self.wrote(tensor, name, kind, parents)
+        if written:
+            return result
+        return tree_map_only(torch.Tensor, lambda x: self._made(x, name, kind, parents), result)
+
+    def _record_steps(self, steps: Any, args: Any, kwargs: Any) -> None:
+        outer, self._inside_fused = self._inside_fused, True
+        try:
+            with self:
+                steps(*args, **kwargs)
+        except (RuntimeError, TypeError, AssertionError):
+            pass  # Its steps only add matches; the operation itself still runs.
+        finally:
+            self._inside_fused = outer
+
+    def _made(self, tensor: torch.Tensor, op: str, kind: Kind, parents: list[Node]) -> torch.Tensor:
+        if not _is_plain(tensor):
+            return tensor
+        if self._serial in self.swaps:
+            tensor = torch.empty_like(tensor).copy_(self.swaps[self._serial])
+        if kind != "view":
+            self._writers.pop(_storage(tensor), None)
+        self._makers[tensor] = self._add_result(tensor, op, kind, [] if op in UNWRITTEN else parents)
+        return tensor
+
+    def wrote(self, tensor: torch.Tensor, op: str, kind: Kind, parents: list[Node]) -> Node:
+        """Record that a tensor was changed in place, which every view of its memory sees."""
+        if self._serial in self.swaps:
+            tensor.copy_(self.swaps[self._serial])
+        node = self._makers[tensor] = self._add_result(tensor, op, kind, parents)
+        writers = self._writers.setdefault(_storage(tensor), [])
+        if tensor.numel() * tensor.element_size() == tensor.untyped_storage().nbytes():
+            writers.clear()
+        writers.append(node)
+        return node
+
+    def _add_result(self, tensor: torch.Tensor, op: str, kind: Kind, parents: list[Node]) -> Node:
+        kind = "inner" if self._inside_fused else kind
+        node = Node(op, kind, self.stack(), parents, tuple(tensor.shape), self._keep(tensor), self._serial)
+        self._serial += 1
+        return self.add(node)
+
+    def add(self, node: Node) -> Node:
+        if len(self.nodes) >= MOST_NODES:
+            raise TooLongError(f"it takes more than {MOST_NODES:,} operations")
+        node.order = len(self.nodes)
+        self.nodes.append(node)
+        return node
+
+    def sources(self, tensor: torch.Tensor) -> list[Node]:
+        """Return the nodes that gave a tensor the values that it has now."""
+        maker: Node | None = self._makers.get(tensor)  # type: ignore[no-untyped-call]
+        later = [node for node in self._writers.get(_storage(tensor), []) if not maker or node.order > maker.order]
+        if later:
+            return later
+        if maker is None:
+            maker = self.add(Node("input", "given", (), [], tuple(tensor.shape), self._keep(tensor)))
+        elif self._changed_unseen(maker, tensor):
+            maker = self.add(Node("native code", "native", maker.stack, [], maker.shape, self._keep(tensor)))
+        self._makers[tensor] = maker
+        return [maker]
+
+    def _changed_unseen(self, maker: Node, tensor: torch.Tensor) -> bool:
+        if maker.values is None or maker.shape != tensor.shape:
+            return False
+        return not torch.equal(maker.values.nan_to_num(), self._sample(tensor).nan_to_num())
+
+    def _keep(self, tensor: torch.Tensor) -> torch.Tensor | None:
+        if not self.most or self._room < 0 or not tensor.numel() or tensor.is_complex():
+            return None
+        self._room -= min(tensor.numel(), self.most)
+        return self._sample(tensor)
+
+    def _sample(self, tensor: torch.Tensor) -> torch.Tensor:
+        # An odd step does not land on one column.
+        step = -(-tensor.numel() // self.most) | 1
+        wide = torch.float64 if tensor.dtype == torch.float64 else torch.float32
+        return tensor.reshape(-1)[::step].to(wide, copy=True)
+
+    def stack(self) -> tuple[Place, ...]:
+        frames = (frame for frame in _callers() if is_own(frame.f_code.co_filename))
+        return tuple(Place(frame.f_code.co_filename, frame.f_lineno) for frame in frames)
+
+
+def _callers() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+def _written_arguments(func: Any, args: Any, kwargs: dict[str, Any]) -> Iterable[Any]:
+    for position, argument in enumerate(func._schema.arguments):
+        if argument.alias_info and argument.alias_info.is_write:
+            yield args[position] if position < len(args) else kwargs.get(argument.name)
