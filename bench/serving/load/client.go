@@ -19,6 +19,9 @@ import (
 // maxReplyBytes bounds a reply that is not a stream.
 const maxReplyBytes = 4 << 20
 
+// idleTime is below the time after which servers close an idle connection, which would fail a request on its way.
+const idleTime = 1500 * time.Millisecond
+
 // Client talks to one server. Set its fields before the first request.
 type Client struct {
 	Model string
@@ -35,7 +38,9 @@ type Client struct {
 	user      *url.Userinfo
 	transport *http.Transport
 	dialect   dialect
-	sent      atomic.Uint64
+	// reconnects is set for a server whose connections do not outlast a stream.
+	reconnects bool
+	sent       atomic.Uint64
 }
 
 // NewClient takes the server's address with or without http:// and /v1.
@@ -52,9 +57,8 @@ func NewClient(address string) (*Client, error) {
 	for _, suffix := range []string{"/v1/chat/completions", "/v1/completions", "/v1"} {
 		path = strings.TrimSuffix(path, suffix)
 	}
-	// No proxy, no redirect and no compression. Each request has a connection of its own: llama.cpp
-	// closes one unannounced after a stream, and on a kept one that looks just like a dropped request.
-	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, Protocols: new(http.Protocols)}
+	// No proxy, no redirect and no compression, and with HTTP/1.1 a connection for each stream.
+	transport := &http.Transport{MaxIdleConnsPerHost: MaxConcurrency, IdleConnTimeout: idleTime, DisableCompression: true, Protocols: new(http.Protocols)}
 	transport.Protocols.SetHTTP1(true)
 	return &Client{base: parsed.Scheme + "://" + parsed.Host + path, user: parsed.User, transport: transport, dialect: dialects[0]}, nil
 }
@@ -67,6 +71,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (*h
 	if err != nil {
 		return nil, err
 	}
+	request.Close = c.reconnects
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}

@@ -34,10 +34,12 @@ func Failures(runs ...Run) []Failure {
 	return failures
 }
 
-// Doubts says where the work that the server did is not the work that was asked for.
+// Doubts says where the work that the server did is not the work that was asked for, or the clock is unsure.
 func Doubts(runs ...Run) []string {
 	var completed, uncounted, short, asked, read, cached int
+	var duration, stalled float64
 	for _, run := range runs {
+		duration, stalled = duration+run.duration.Seconds(), stalled+run.stalled.Seconds()
 		for _, r := range run.completed() {
 			completed, asked, read, cached = completed+1, asked+r.inputLen, read+r.inputTokens(), cached+r.usage.Details.Cached
 			if r.usage.Completion == 0 {
@@ -61,6 +63,9 @@ func Doubts(runs ...Run) []string {
 	}
 	if float64(cached) > max(tolerance*float64(read), 2*float64(completed)) {
 		doubts = append(doubts, fmt.Sprintf("%d%% of the prompt tokens came from the server's cache, which flatters TTFT; leave out --seed, or restart the server", 100*cached/read))
+	}
+	if duration >= 1 && stalled > tolerance*duration {
+		doubts = append(doubts, fmt.Sprintf("the client waited for a processor during %.0f%% of the run, which adds to the latencies; run it on a quieter machine", 100*stalled/duration))
 	}
 	return doubts
 }

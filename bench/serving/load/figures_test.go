@@ -3,6 +3,7 @@ package load
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -38,6 +39,24 @@ func TestFiguresFollowVLLM(t *testing.T) {
 	for i, missing := range []*float64{none["mean_ttft_ms"], none["output_throughput"], lone["mean_tpot_ms"], lone["p99_itl_ms"], lone["request_goodput"]} {
 		if missing != nil {
 			t.Errorf("figure %d was not measured, and is %v", i, *missing)
+		}
+	}
+}
+
+func TestDoubts(t *testing.T) {
+	for want, change := range map[string]func(*Run, *reply){
+		"":                  func(*Run, *reply) {},
+		"had no usage":      func(_ *Run, r *reply) { r.usage = usage{} },
+		"fewer tokens":      func(_ *Run, r *reply) { r.outputLen = 9 },
+		"counts 10 tokens":  func(_ *Run, r *reply) { r.inputLen = 5 },
+		"80% of the prompt": func(_ *Run, r *reply) { r.usage.Details.Cached = 8 },
+		"during 25% of the": func(run *Run, _ *reply) { run.stalled = time.Second },
+	} {
+		run := Run{duration: 4 * time.Second, replies: []reply{replyAt(0, 2, 5, 9)}}
+		run.replies[0].request = request{inputLen: 10, outputLen: 2}
+		change(&run, &run.replies[0])
+		if got := Doubts(run); len(got) != min(len(want), 1) || !strings.Contains(strings.Join(got, ""), want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

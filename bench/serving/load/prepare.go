@@ -10,6 +10,8 @@ import (
 	"strings"
 )
 
+var probe = request{inputLen: 8, outputLen: 2}
+
 // Prepare finds the model, if none is set, and the best form of request that the server takes.
 // It fails if the server cannot be reached or refuses every form. A server that takes requests
 // and then fails them is left for the run to count.
@@ -25,6 +27,7 @@ func (c *Client) Prepare(ctx context.Context) (err error) {
 		switch {
 		case err == nil:
 			c.dialect = d
+			c.checkConnections(ctx)
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -46,12 +49,20 @@ func (c *Client) Prepare(ctx context.Context) (err error) {
 
 // try gives a fault that may be chance a second try, so that it does not change the form of a whole run.
 func (c *Client) try(ctx context.Context, d dialect) error {
-	probe := request{inputLen: 8, outputLen: 2}
 	err := c.complete(ctx, d, probe).err
 	if err != nil && !refused(err) && !unreachable(err) {
 		err = c.complete(ctx, d, probe).err
 	}
 	return err
+}
+
+// checkConnections keeps connections only if one serves a second stream. llama.cpp closes
+// them unannounced, and a request that meets such a close looks just like a dropped one.
+func (c *Client) checkConnections(ctx context.Context) {
+	if second := c.complete(ctx, c.dialect, probe); second.err != nil || !second.reused {
+		c.reconnects = true
+		c.transport.CloseIdleConnections()
+	}
 }
 
 func (c *Client) advise(err error, otherwise string) error {

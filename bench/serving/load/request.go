@@ -21,7 +21,7 @@ const (
 	NoTokens    = "no_tokens"
 )
 
-// drainTime is how long a finished reply may take to end, so that the server does not take it for abandoned.
+// drainTime is how long a finished reply may take to end, so that its connection serves again.
 const drainTime = 50 * time.Millisecond
 
 type requestError struct{ cause, detail string }
@@ -42,6 +42,8 @@ func causeOf(err error) string {
 type reply struct {
 	request
 	start time.Time
+	// reused is true if its connection had served before.
+	reused bool
 	// chunks holds the time from start to each token chunk.
 	chunks []time.Duration
 	// texts counts the chunks that held text.
@@ -76,8 +78,10 @@ func (c *Client) complete(ctx context.Context, d dialect, asked request) reply {
 	defer alarm.Stop()
 
 	r := reply{request: asked, start: time.Now()}
-	// The clock leaves out the handshake, which a client that keeps its connections does not pay.
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { r.start = time.Now() }})
+	// The clock leaves out a handshake, which only some requests need.
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+		r.start, r.reused = time.Now(), info.Reused
+	}})
 	response, err := c.send(ctx, http.MethodPost, d.path(), body)
 	if err == nil {
 		defer response.Body.Close()
