@@ -21,6 +21,8 @@ type lab struct {
 	// compiler is a process in which torch.compile can be steered again, which saves importing it.
 	compiler *bench.Subject
 	switched *Answer
+	// unsanitized is true if compute-sanitizer was called for, and could not run.
+	unsanitized bool
 }
 
 func (l *lab) close() {

@@ -57,8 +57,8 @@ func (l *lab) blameCompiler(ctx context.Context, finding Finding, evidence strin
 		return Answer{}, err
 	case switched.Result == Found:
 		return Inconclusive.Because("%s, but that may only hide what `switches` finds: %s", evidence, switched.finding.Op), nil
-	case switched.Result == Inconclusive:
-		finding.Details = append(finding.Details, "Not every other cause was ruled out: "+switched.Reason+".")
+	case l.unsanitized:
+		return Inconclusive.Because("%s, but that may only hide a race or a bad access, and `switches` could not rule those out", evidence), nil
 	}
 	return finding.Because("%s", evidence), nil
 }

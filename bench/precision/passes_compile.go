@@ -72,11 +72,12 @@ func (l *lab) torchCompile(ctx context.Context) (Answer, error) {
 	for _, backend := range backends {
 		l.Progress("Compiling with the back end " + backend)
 		result, err := l.tryPlan(ctx, compilePlan{backend: backend})
-		if err != nil {
+		switch {
+		case err != nil:
 			return Answer{}, err
-		} else if !result.gone && result.broken == "" {
+		case !result.gone && result.broken == "":
 			return l.blameBackend(ctx, backend)
-		} else if !result.gone && backend == noCompiler {
+		case !result.gone && backend == noCompiler:
 			return Inconclusive.Because("without torch.compile it does not run: %s", result.broken), nil
 		}
 	}

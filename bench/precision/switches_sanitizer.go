@@ -54,7 +54,11 @@ func (l *lab) sanitizers() []trial {
 		names = append(names, string(sanitizer.Synccheck))
 	}
 	names = append(names, string(sanitizer.Initcheck))
-	return []trial{{strings.Join(names, ", "), func(ctx context.Context) (Answer, error) { return l.computeSanitizer(ctx, names) }}}
+	return []trial{{strings.Join(names, ", "), func(ctx context.Context) (Answer, error) {
+		answer, err := l.computeSanitizer(ctx, names)
+		l.unsanitized = answer.Result == Skipped
+		return answer, err
+	}}}
 }
 
 func (l *lab) computeSanitizer(ctx context.Context, names []string) (Answer, error) {

@@ -13,7 +13,7 @@ import torch
 
 from ako_worker import tolerance
 from ako_worker.checking import Case
-from ako_worker.compare import errors, real_flat
+from ako_worker.compare import Tolerance, errors, real_flat
 from ako_worker.judge import Judge
 
 from . import ownership
@@ -138,7 +138,7 @@ def _difference(judge: Judge, order: int, got: torch.Tensor, written: torch.Tens
     }
 
 
-def _allowed(judge: Judge, order: int, flat: torch.Tensor) -> tolerance.Tolerance:
+def _allowed(judge: Judge, order: int, flat: torch.Tensor) -> Tolerance:
     """No value need be more exact than the output that it goes into."""
     dtype = flat.dtype
     if dtype.is_floating_point:

@@ -42,7 +42,7 @@ def fill_new_memory(runner: Runner, *, zeros: bool) -> None:
         return filled
 
     # `with device:` makes its list of the functions that it places once, and has to see the real ones.
-    _device_constructors()  # type: ignore[no-untyped-call]
+    _device_constructors()
     for owner, name in (
         (torch, "empty"),
         (torch, "empty_like"),

@@ -50,7 +50,7 @@ _order = torch.zeros(())
 
 # As an operator that changes something, it stays in a compiled graph, in its turn, and breaks none.
 @torch.library.custom_op("ako::checkpoint", mutates_args=("order",))
-def _in_graph(order: torch.Tensor, name: str, value: torch.Tensor) -> None:  # noqa: ARG001
+def _in_graph(order: torch.Tensor, name: str, value: torch.Tensor) -> None:
     recorder.add(name, value)
 
 
