@@ -12,8 +12,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -185,14 +185,16 @@ func (c *Cluster) Run(ctx context.Context, job Job) (Reply, error) {
 	return Reply{}, fmt.Errorf("%w\nThat was the last of %d attempts", failure, maxAttempts)
 }
 
-var deadBecause = regexp.MustCompile(`is dead because ([^.\n]+)`)
-
-// cause picks the few words that matter from Ray's long account of a loss.
+// cause puts Ray's long account of a loss in a few words.
 func cause(err error) string {
-	if match := deadBecause.FindStringSubmatch(err.Error()); match != nil {
-		return match[1]
+	switch text := err.Error(); {
+	case strings.Contains(text, "Traceback"):
+		return lastLine(text)
+	case strings.HasPrefix(text, "Actor"):
+		return "the node, or Ray's worker on it, has stopped"
+	default:
+		return firstLine(text)
 	}
-	return firstLine(err.Error())
 }
 
 // after explains why a job that has failed cannot be tried again.

@@ -80,7 +80,7 @@ func freePort(ts *testscript.TestScript) string {
 
 // await SCRIPT runs a shell line until it succeeds.
 func await(ts *testscript.TestScript, _ bool, args []string) {
-	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+	for start := time.Now(); ; time.Sleep(250 * time.Millisecond) {
 		check := exec.Command("sh", "-c", args[0])
 		check.Dir, check.Env = ts.MkAbs("."), []string{"PATH=" + ts.Getenv("PATH"), "JOBS=" + ts.Getenv("JOBS")}
 		output, err := check.CombinedOutput()
