@@ -77,7 +77,10 @@ func (h *hotSpot) fill(ctx context.Context, a *app, flags *pflag.FlagSet, openin
 	}
 	if h.op != "" {
 		if request.Operations = operator.Named(chosen.Operations, h.op); len(request.Operations) == 0 {
-			return h.notThere("operator", h.op, distinctBy(chosen.Ops, func(op trace.Op) string { return op.Name }))
+			if slices.ContainsFunc(chosen.Ops, func(op trace.Op) bool { return op.Name == h.op || op.Name == "aten::"+h.op }) {
+				return fmt.Errorf("%s is only a lesser part of other operators; open a run on one of those, as `ako trace` ranks them", h.op)
+			}
+			return h.notThere("operator", h.op, distinctBy(chosen.Operations, func(o trace.Operation) string { return o.Name }))
 		}
 	}
 	a.progress.stage("Writing the reference")

@@ -39,7 +39,7 @@ func withSources(ctx context.Context, a *app, checkouts []string, analyze func()
 func describeSource(found source.Finding) string {
 	switch {
 	case found.Resolution == source.Resolved:
-		return found.Place.String()
+		return fmt.Sprint(found.Place)
 	case found.Resolution == source.Closed:
 		return "closed library kernel: " + found.Library
 	case found.Resolution == source.Ambiguous:

@@ -73,11 +73,12 @@ func choose(overloads []overload, values []value) (best overload, found bool) {
 	for _, o := range overloads {
 		doubts, fits := 0, len(values) <= len(o.Parameters)
 		for i, p := range o.Parameters {
-			if i >= len(values) {
+			switch {
+			case i >= len(values):
 				doubts, fits = doubts+1, fits && p.HasDefault
-			} else if values[i].kind == absent && !p.isOptional() {
+			case values[i].kind == absent && !p.isOptional():
 				doubts++
-			} else {
+			default:
 				fits = fits && p.takes(values[i])
 			}
 		}

@@ -20,7 +20,7 @@ import (
 func runPython(t *testing.T, args ...string) {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), benchtest.Python(), append([]string{"-B"}, args...)...)
-	command.Env = append(os.Environ(), "PYTHONPATH=.")
+	command.Env = append(os.Environ(), "PYTHONPATH=.", "OMP_NUM_THREADS=1")
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output[max(0, len(output)-3000):])
 	}
@@ -64,11 +64,11 @@ var written = map[string][]string{
 	"index":        {"does not record its argument indices"},
 	"empty":        {"takes no tensor"},
 
-	"_softmax":          {"aten.softmax.int(input, dim=-1)"},
-	"native_layer_norm": {"aten.layer_norm.default(input, normalized_shape=[8], weight=weight, eps=1e-06)"},
-	"native_batch_norm": {"aten.batch_norm.default("},
-	"_convolution":      {"aten.convolution.default(", "padding=[1, 1]"},
-	"_scaled_dot_product_flash_attention_for_cpu": {"aten.scaled_dot_product_attention.default(query, key, value, is_causal=True, enable_gqa=True)"},
+	"softmax":                      {"aten.softmax.int(input, dim=-1)"},
+	"layer_norm":                   {"aten.layer_norm.default(input, normalized_shape=[8], weight=weight, eps=1e-06)"},
+	"batch_norm":                   {"aten.batch_norm.default("},
+	"conv2d":                       {"aten.conv2d.default(", "padding=[1, 1]"},
+	"scaled_dot_product_attention": {"aten.scaled_dot_product_attention.default(query, key, value, is_causal=True, enable_gqa=True)"},
 }
 
 // unwritable are the operators of the sample traces that a trace says too little of.
@@ -87,10 +87,7 @@ func sampleTraces(t *testing.T) (reports []*trace.Report) {
 	return reports
 }
 
-func TestReferencesRunInPyTorch(t *testing.T) {
-	benchtest.NeedTorch(t)
-	dir, samples := t.TempDir(), sampleTraces(t)
-	var sampled []string
+func atenOperators(samples []*trace.Report) (sampled []string) {
 	for _, report := range samples {
 		for _, operation := range report.Operations {
 			for _, call := range operation.Chain {
@@ -100,7 +97,13 @@ func TestReferencesRunInPyTorch(t *testing.T) {
 			}
 		}
 	}
-	runPython(t, append([]string{"testdata/record.py", dir}, sampled...)...)
+	return sampled
+}
+
+func TestReferencesRunInPyTorch(t *testing.T) {
+	benchtest.NeedTorch(t)
+	dir, samples := t.TempDir(), sampleTraces(t)
+	runPython(t, append([]string{"testdata/record.py", dir}, atenOperators(samples)...)...)
 	var schemas map[string][]overload
 	if err := json.Unmarshal([]byte(benchtest.Read(t, filepath.Join(dir, "schemas.json"))), &schemas); err != nil {
 		t.Fatal(err)
@@ -165,6 +168,23 @@ func TestWorkloadsAreTheLongestCallsWeighedByTheirTime(t *testing.T) {
 	}
 	if notes := strings.Join(task.Notes, "\n"); !strings.Contains(notes, "48 of its 61 calls and 50% of its time") || !strings.Contains(notes, "4096 GiB") {
 		t.Errorf("got %s", notes)
+	}
+}
+
+func TestOnlyABackendsOperatorIsLiftedToThePublicOne(t *testing.T) {
+	for chain, want := range map[string]string{
+		"aten::scaled_dot_product_attention aten::_scaled_dot_product_cudnn_attention aten::_cudnn_attention_forward": "aten::scaled_dot_product_attention",
+		"aten::conv2d aten::convolution aten::_convolution aten::cudnn_convolution":                                   "aten::convolution",
+		"aten::scaled_dot_product_attention aten::bmm":                                                                "aten::bmm",
+		"engine::attend aten::_flash_attention_forward":                                                               "aten::_flash_attention_forward",
+	} {
+		var operation trace.Operation
+		for name := range strings.FieldsSeq(chain) {
+			operation.Name, operation.Chain = name, append(operation.Chain, trace.Call{Name: name})
+		}
+		if got := lifted(operation).Name; got != want {
+			t.Errorf("%s: got %s", chain, got)
+		}
 	}
 }
 

@@ -172,13 +172,13 @@ func scalarLiteral(text string) (string, error) {
 	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return strconv.FormatInt(whole, 10), nil
 	}
-	real, err := strconv.ParseFloat(text, 64)
-	switch literal := strconv.FormatFloat(real, 'g', -1, 64); {
+	parsed, err := strconv.ParseFloat(text, 64)
+	switch literal := strconv.FormatFloat(parsed, 'g', -1, 64); {
 	case text == "":
 		return "", errors.New("has no recorded value; PyTorch records those from version 2.1 on")
 	case err != nil:
 		return "", fmt.Errorf("is %.40q, which is no number", text)
-	case math.IsInf(real, 0) || math.IsNaN(real):
+	case math.IsInf(parsed, 0) || math.IsNaN(parsed):
 		return fmt.Sprintf("float(%q)", strings.ToLower(literal)), nil
 	case !strings.ContainsAny(literal, ".e"):
 		return literal + ".0", nil

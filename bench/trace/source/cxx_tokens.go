@@ -44,7 +44,8 @@ func endOfToken(code []byte, i int) (end int, kept bool) {
 		return endOfDirective(code, i), true
 	case isWordByte(c):
 		// A number may hold quotes, as 1'000 does.
-		for end = i; end < len(code) && (isWordByte(code[end]) || code[end] == '\'' && c <= '9'); end++ {
+		for end = i; end < len(code) && (isWordByte(code[end]) || code[end] == '\'' && c <= '9'); {
+			end++
 		}
 		return end, true
 	}

@@ -14,7 +14,8 @@ var (
 
 // scanPython finds Triton's kernels, and those of CUDA sources that the file holds as strings.
 func scanPython(content []byte) (found []definition) {
-	if !mayHoldCUDA(content) && !(bytes.Contains(content, []byte("triton")) && bytes.Contains(content, []byte("jit"))) {
+	mayHoldTriton := bytes.Contains(content, []byte("jit")) && bytes.Contains(content, []byte("triton"))
+	if !mayHoldTriton && !mayHoldCUDA(content) {
 		return nil
 	}
 	code, literals := blankPython(content)
