@@ -1,8 +1,12 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,11 +14,13 @@ import (
 	"ako/bench"
 	"ako/bench/precision"
 	"ako/bench/spec"
+	"ako/iterate"
 )
 
 type debugOptions struct {
 	reference, solution, inputs string
-	route                       string
+	route, symptom              string
+	menu, note, firstGrew       bool
 	seed                        int64
 	settings                    settingFlags
 	pypto                       pyptoFlags
@@ -23,42 +29,101 @@ type debugOptions struct {
 func newDebugCommand(a *app) *cobra.Command {
 	var o debugOptions
 	command := &cobra.Command{
-		Use:   "debug [--ref FILE --solution FILE]",
+		Use:   "debug [N | --ref FILE --solution FILE]",
 		Short: "Find the line, compiler pass or switch where a wrong result starts",
-		Long:  `Check the solution as a step would. If it is wrong, describe the error, and look for where it starts.`,
+		Long: `Check the workspace's solution, step N, or two files, as a step would. If the solution is wrong,
+describe the error, and look for where it starts, on the inputs that failed:
+
+  graph     is the algorithm wrong? It runs without its compilers, beside the reference
+  passes    did the compiler break it?
+  switches  which feature is at fault: synchronisation, fusion, TF32, fast math?
+  bisect    between which of your checkpoints does it start?
+
+A route ends at its first finding. Your files are never edited.
+The exit status is 1 if the solution is wrong, whether or not the place was found.`,
 		Example: `  ako init --example softmax
-  ako debug --ref kernel.py --solution attempts/cpu_gain.py`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return o.run(command.Context(), a) },
+  ako debug
+  ako debug 0 --first-grew
+  ako debug --ref kernel.py --solution attempts/cpu_gain.py --symptom "wrong in one run of ten"`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeSteps(),
+		RunE:              func(command *cobra.Command, args []string) error { return o.run(command, a, args) },
 	}
 	flags := command.Flags()
 	flags.StringVar(&o.reference, "ref", "", "the reference `file`")
 	flags.StringVar(&o.solution, "solution", "", "the `file` to debug")
 	flags.StringVar(&o.inputs, "inputs", "", "a `file` that gives the inputs, in place of the reference's get_inputs")
 	flags.StringVar(&o.route, "route", string(precision.RouteAuto), "the stages to run: "+strings.Join(routeNames(), ", "))
+	flags.StringVar(&o.symptom, "symptom", "", "pick the route by keywords in this `text`, in English or Chinese")
+	flags.BoolVar(&o.menu, "menu", false, "pick the route from a menu, on a terminal")
+	flags.BoolVar(&o.note, "note", false, "in a workspace: add the finding to the step's analysis, and commit it")
+	flags.BoolVar(&o.firstGrew, "first-grew", false, "in a workspace: also name the step at which the error first grew")
 	flags.Int64Var(&o.seed, "seed", 0, "repeat the weights and inputs of an earlier measurement")
 	o.settings.register(flags)
 	o.pypto.register(flags)
+	command.MarkFlagsMutuallyExclusive("route", "symptom", "menu")
 	completeFlag(command, "route", routeNames()...)
 	return command
 }
 
-func (o *debugOptions) run(ctx context.Context, a *app) error {
-	route, err := o.chooseRoute()
+func (o *debugOptions) run(command *cobra.Command, a *app, args []string) error {
+	ctx := command.Context()
+	route, err := o.chooseRoute(ctx, a)
 	if err != nil {
 		return err
 	}
 	if o.pypto.given() {
 		return o.pypto.run(ctx, a, o.solution, route)
 	}
-	if err := o.settings.validate(); err != nil {
+	if err := o.validate(args); err != nil {
 		return err
 	}
-	report, err := o.debugFiles(ctx, a, route)
+	var report precision.Report
+	if o.solution != "" {
+		report, err = o.debugFiles(ctx, a, route)
+	} else {
+		report, err = o.debugWorkspace(ctx, a, route, args)
+	}
 	if err != nil {
 		return err
 	}
 	return a.emitDebugReport(report)
+}
+
+func (o *debugOptions) validate(args []string) error {
+	switch files := o.solution != ""; {
+	case files != (o.reference != ""):
+		return usageErrorf("give both --ref and --solution, or neither to debug the workspace's solution")
+	case files && (len(args) > 0 || o.note || o.firstGrew):
+		return usageErrorf("a step, --note and --first-grew belong to a workspace, and do not go with --ref and --solution")
+	case !files && o.inputs != "":
+		return usageErrorf("--inputs goes with --ref and --solution; a workspace has its own")
+	}
+	return o.settings.validate()
+}
+
+func (o *debugOptions) adjust(request *bench.Request) {
+	o.settings.apply(&request.Settings)
+	request.Seed = cmp.Or(o.seed, request.Seed)
+}
+
+func (o *debugOptions) debugWorkspace(ctx context.Context, a *app, route precision.Route, args []string) (precision.Report, error) {
+	debugging := iterate.Debugging{Route: route, FirstGrew: o.firstGrew, Note: o.note, Adjust: o.adjust}
+	if len(args) > 0 {
+		iter, err := strconv.Atoi(args[0])
+		if err != nil {
+			return precision.Report{}, usageErrorf("%q is not a step's number; give files with --ref and --solution", args[0])
+		}
+		debugging.Iter = &iter
+	}
+	run, err := a.openRun()
+	if errors.Is(err, iterate.ErrNoRun) {
+		err = fmt.Errorf("%w\nTo debug without a run, give --ref and --solution", err)
+	}
+	if err != nil {
+		return precision.Report{}, err
+	}
+	return run.Debug(ctx, debugging)
 }
 
 func (o *debugOptions) debugFiles(ctx context.Context, a *app, route precision.Route) (precision.Report, error) {
@@ -74,8 +139,8 @@ func (o *debugOptions) debugFiles(ctx context.Context, a *app, route precision.R
 	}
 	request := bench.Request{
 		Reference: spec.SourceAt(paths[0]), Candidate: spec.SourceAt(paths[1]), Inputs: paths[2],
-		Settings: spec.Defaults(), Progress: a.progress.stage, Seed: o.seed,
+		Settings: spec.Defaults(), Progress: a.progress.stage,
 	}
-	o.settings.apply(&request.Settings)
+	o.adjust(&request)
 	return precision.Debug(ctx, request, route)
 }

@@ -1,7 +1,15 @@
 package cmd
 
 import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/term"
 
 	"ako/bench/precision"
 )
@@ -14,10 +22,52 @@ func routeNames() []string {
 	return names
 }
 
-func (o *debugOptions) chooseRoute() (precision.Route, error) {
+func (o *debugOptions) chooseRoute(ctx context.Context, a *app) (precision.Route, error) {
+	if o.menu {
+		return askRoute(ctx, a)
+	}
+	if o.symptom != "" {
+		route, keywords := precision.RouteFor(o.symptom)
+		if len(keywords) == 0 {
+			a.say("Route %s, since no word of the symptom points to another.", route)
+		} else {
+			a.say("Route %s (%s), for: %s.", route, route.Purpose(), strings.Join(keywords, ", "))
+		}
+		return route, nil
+	}
 	route := precision.Route(o.route)
 	if route.Stages() == nil {
 		return "", usageErrorf("--route: %q is not one of %s", o.route, strings.Join(routeNames(), ", "))
 	}
 	return route, nil
+}
+
+func askRoute(ctx context.Context, a *app) (precision.Route, error) {
+	if file, ok := a.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return "", usageErrorf("--menu needs a terminal; give --route or --symptom")
+	}
+	for i, route := range precision.Routes {
+		a.say("  %d  %-15s %s", i+1, route, route.Purpose())
+	}
+	fmt.Fprint(a.stderr, "Route [1]: ")
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // The end of the input takes the default.
+		typed <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case answer := <-typed:
+		return routeOfAnswer(answer)
+	}
+}
+
+func routeOfAnswer(answer string) (precision.Route, error) {
+	for i, route := range precision.Routes {
+		if slices.Contains([]string{"", strconv.Itoa(i + 1), string(route)}, answer) {
+			return route, nil
+		}
+	}
+	return "", usageErrorf("%q is not on the menu", answer)
 }

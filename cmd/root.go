@@ -1,6 +1,6 @@
 // Package cmd turns flags into calls and results into text or JSON. It decides
 // nothing about kernels. Results go to stdout and everything else to stderr, and
-// no command ever asks a question.
+// no command asks a question unless it is told to.
 package cmd
 
 import (

@@ -52,6 +52,9 @@ A kernel that is wrong, does not build, crashes or hangs is recorded as failed, 
 }
 
 func printStanding(w io.Writer, outcome iterate.Outcome) {
+	if outcome.Debuggable() {
+		fmt.Fprintf(w, "`ako debug %d` looks for where it starts.\n", outcome.Iter)
+	}
 	standing := outcome.Standing
 	if best := *standing.Best; standing.BestFailedIn != nil {
 		fmt.Fprintf(w, "Mind that %s; see `ako status`.\n", describeFailedBest(standing))

@@ -41,13 +41,10 @@ func (g *graphSearch) withRepair(r repair) Answer {
 	}
 	if at := g.parting.At; at != nil && at.Frame != r.At.Frame && g.parting.Kind != "astray" {
 		finding.Details = append(finding.Details, fmt.Sprintf("It shows at %s.", g.place(*at)))
-		if finding.Op == "" {
-			finding.Op = at.name()
-		}
+		finding.Op = cmp.Or(finding.Op, at.name())
 	}
-	if finding.Op == "" {
-		finding.Op = "argument"
-	}
+	// A line that runs no operation gives a bound, an index or a constant to one that does.
+	finding.Op = cmp.Or(finding.Op, "argument")
 	if r.Widens && g.described != nil && g.described.RelativeError != nil {
 		g.described.Cause = CauseRounding
 	}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import torch
+
 from ako_worker import failures
 from ako_worker.runner import Runner
 
@@ -10,6 +12,9 @@ from .goal import Goal
 from .parting import Facts, Parting
 from .rerun import Rerun
 from .trials import Trials
+
+# Below this many elements, waking threads takes longer than the work.
+_SMALL_CALL = 1 << 23
 
 _parting: Parting
 
@@ -21,6 +26,8 @@ def locate(runner: Runner, *, problem: Facts, slot: Facts, reference: Facts, run
     goal = Goal.attach(runner, reference, rerun.inputs)
     # This call also has Triton's autotuner choose the configuration that is then interpreted.
     failed = rerun.call() if runs else None
+    if sum(node.size for node in goal.nodes) < _SMALL_CALL:
+        torch.set_num_threads(1)
     trials = Trials(rerun, goal, uncompiled.enable())
     try:
         rerun.load()

@@ -25,7 +25,9 @@ def mend(parting: Parting) -> Facts | None:
     if trials.is_right(trials.quick):
         return None
     patience = 2 + 20 * (time.monotonic() - started)
-    edits = slips.propose(*_suspects(parting, ours), ours, slips.Vocabulary(theirs, goal.scalars))
+    edits = slips.propose(
+        *_suspects(parting, ours), ours, slips.Vocabulary(theirs, goal.scalars, parting.trace.scalars)
+    )
     for edit in edits[:_MOST_EDITS]:
         if time.monotonic() - started > _EDITING_S:
             break
@@ -39,7 +41,7 @@ def _clauses_in(paths: Iterable[str]) -> list[Clause]:
 
 
 def _suspects(parting: Parting, ours: list[Clause]) -> tuple[list[Clause], list[Clause]]:
-    """Return the clauses whose values went astray, and those that call them or give them numbers, bounds and modules."""
+    """Return the clauses whose values went astray, and those that call them or give them their arguments."""
     stacks = [node.stack for node in parting.suspects if node.stack]
     astray = clauses.at(ours, (stack[0] for stack in stacks))
     returned = filter(None, [parting.trials.rerun.returned_at])

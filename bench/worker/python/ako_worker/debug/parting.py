@@ -17,6 +17,7 @@ from .tracing import Node, Trace
 from .trials import Trials
 
 _SWAPS_A_NODE, _MOST_SWAPS, _SWAPPING_S = 4, 200, 10.0
+_PRODUCTS = ("mm", "bmm", "addmm")
 _GATHERERS = ("cat", "stack", "copy_")
 
 Facts = dict[str, Any]
@@ -99,7 +100,8 @@ class Parting:
         # A view has the right values whichever way it lays them out, so matching does not clear it.
         computed = {node for node in self.trace.nodes if not node.moves}
         for node in sorted(ancestors(self.suspects, computed), key=lambda node: node.order):
-            if theirs := self._stand_in(node):
+            shapes_a_product = node.moves and node.parents[0].op in _PRODUCTS and node.place == node.parents[0].place
+            if not shapes_a_product and (theirs := self._stand_in(node)):
                 # That the result is right once it is replaced says nothing.
                 trivial = node in ends and len({x.place for x in self.suspects}) > 1
                 return None if trivial else (node, theirs)
@@ -123,7 +125,8 @@ class Parting:
 
     def _dropped_before(self, first: Node) -> Facts | None:
         """Look for a step of the reference that, done to an operand of the first wrong value, mends the result."""
-        for operand in first.parents:
+        overflows = first.values is not None and bool(first.values.isposinf().any())
+        for operand in [] if overflows else first.parents:
             while operand.moves:
                 operand = operand.parents[0]
             equals = self.matcher.equals.get(operand, set())
@@ -138,5 +141,5 @@ def _belongs_with(operand: Node, step: Node) -> bool:
     """A step that the reference writes on the line of its operand is missing from that line, and not from the next."""
     beside = [parent for parent in step.parents if parent.place == step.place]
     fused = any(parent.kind == "inner" for parent in beside) or step.kind == "inner"
-    product = operand.op in ("mm", "bmm")
+    product = operand.op in _PRODUCTS
     return operand.place is not None and any(x.size == operand.size for x in beside) and (product or not fused)

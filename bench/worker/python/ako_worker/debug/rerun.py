@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
+import torch
+
 from ako_worker import arguments, loading, outputs
 from ako_worker.runner import Runner
 from ako_worker.shared import Placement
@@ -31,6 +33,13 @@ class Rerun:
         self._modules: list[str] = []
         self._find_modules()
         edits.apply(runner, edits={})
+        torch.manual_seed = self._seed
+
+    def _seed(self, seed: int) -> torch.Generator:
+        """PyTorch's own formats a stack for each kind of device that is absent, which takes a third of a load."""
+        for generator in self.runner.device.generators:
+            generator.manual_seed(seed)
+        return torch.default_generator
 
     def _find_modules(self) -> None:
         self.files = files_under(self.runner.source.root)

@@ -42,7 +42,7 @@ _USUAL_KEYWORDS = {
     **{name: ["correction=0"] for name in ("var", "std", "var_mean", "std_mean")},
     "load": ["other=0.0", "other=float('-inf')", "other=float('inf')"],
 }
-_MOST_NUMBERS, _NEAREST_NAMES = 8, 6
+_MOST_NUMBERS, _NEAREST_NAMES = 5, 6
 
 # Edits are tried by rank: the plainer the slip, the sooner.
 _TELLTALE, _VALUE, _OPERATION, _NAME = range(4)
@@ -72,12 +72,13 @@ class Edit:
 class Vocabulary:
     """The numbers and keyword arguments of the reference, which a slip has most likely replaced."""
 
-    def __init__(self, clauses: list[Clause], scalars: list[str]) -> None:
+    def __init__(self, clauses: list[Clause], scalars: list[str], solutions: Iterable[float]) -> None:
         nodes = [node for clause in clauses for node in clause.walk()]
         written = [value for node in nodes if (value := _number(node)) is not None]
         self.numbers = list(
             dict.fromkeys([*written, *(int(x) if x.lstrip("-").isdigit() else float(x) for x in scalars)])
         )
+        self.unused = set(self.numbers).difference(solutions)
         self.keywords = {name: list(texts) for name, texts in _USUAL_KEYWORDS.items()}
         for call in (node for node in nodes if isinstance(node, ast.Call)):
             self.keywords.setdefault(_callee(call), []).extend(ast.unparse(x) for x in call.keywords if x.arg)
@@ -90,7 +91,8 @@ class Vocabulary:
             near = [-value, 0.0, 1.0, -math.inf, math.inf, value * 2, value / 2, 1e-5]
             known += [1 / x for x in known]
         known.sort(key=lambda x: abs(math.log(abs(x)) - math.log(min(abs(value), 1e300) or 1)))
-        return [x for x in dict.fromkeys([*known[:_MOST_NUMBERS], *near]) if x != value]
+        unused = [x for x in known if x in self.unused]
+        return [x for x in dict.fromkeys([*unused[:_MOST_NUMBERS], *known[:_MOST_NUMBERS], *near]) if x != value]
 
 
 def propose(astray: list[Clause], related: list[Clause], everything: list[Clause], words: Vocabulary) -> list[Edit]:

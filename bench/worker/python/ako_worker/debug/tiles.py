@@ -69,9 +69,10 @@ class Tiles:
             if is_own(frame.f_code.co_filename):
                 site.append((frame.f_code, frame.f_lasti))
             frame = frame.f_back
-        node = self._sites.get((op, *site))
+        key = (op, *site)
+        node = self._sites.get(key)
         if node is None:
-            node = self._sites[op, *site] = self.trace.add(Node(op, "tile", self.trace.stack()))
+            node = self._sites[key] = self.trace.add(Node(op, "tile", self.trace.stack()))
         node.parents += [parent for parent in dict.fromkeys(parents) if parent not in node.parents]
         return node
 
