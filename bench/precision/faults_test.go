@@ -14,7 +14,12 @@ import (
 	"ako/bench/spec"
 )
 
-func TestMain(m *testing.M) { benchtest.Main(m) }
+func TestMain(m *testing.M) {
+	if triton := os.Getenv("AKO_TEST_TRITON"); triton != "" {
+		_ = os.Setenv("PYTHONPATH", strings.Trim(triton+":"+os.Getenv("PYTHONPATH"), ":"))
+	}
+	benchtest.Main(m)
+}
 
 // TestPlantedFaults holds every row of the tables in testdata/faults, whose README explains the columns.
 func TestPlantedFaults(t *testing.T) {
