@@ -44,6 +44,8 @@ class Launches:
     asked: int = 0
     memory: list[tuple[int, int]] = field(default_factory=list)
     """Where the current launch's tensors start and end."""
+    checkpoints: list[tuple[int, int]] = field(default_factory=list)
+    """The same for the buffers of checkpoints, which a kernel gets as addresses."""
 
 
 launches = Launches()
@@ -109,7 +111,7 @@ def _launch(kernel: Any, *args: Any, grid: Any, warmup: bool = False, **kwargs: 
     def note_memory(*args: Any, **kwargs: Any) -> None:
         host[:] = _tensors((args, kwargs))
         storages = [x.untyped_storage() for x in host]
-        launches.memory = [(x.data_ptr(), x.data_ptr() + x.nbytes()) for x in storages]
+        launches.memory = [(x.data_ptr(), x.data_ptr() + x.nbytes()) for x in storages] + launches.checkpoints
 
     def run() -> None:
         stock.GridExecutor(program, list(signature.parameters), sides, [note_memory])(*args, **kwargs)
@@ -222,9 +224,14 @@ def _guard_memory() -> None:
 
         return refused
 
+    def guarded_pointer(address: Any, kind: Any) -> Any:
+        if not np.isin(address.data, [start for start, _ in launches.checkpoints]).all():
+            raise InterpreterLimitError("it cannot run pointers that are made from integers")
+        return stock.TensorHandle(address.data.astype(np.uint64), kind.scalar)
+
     builder.create_masked_load, builder.create_masked_store = guarded_load, guarded_store
     builder.create_atomic_rmw = guarded_atomic
-    builder.create_int_to_ptr = refuse("pointers that are made from integers")
+    builder.create_int_to_ptr = guarded_pointer
     builder.create_inline_asm = refuse("inline assembly")
     builder.create_extern_elementwise = refuse("external functions")
 

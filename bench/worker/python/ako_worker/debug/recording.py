@@ -6,6 +6,7 @@ import builtins
 import ctypes
 import functools
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -85,6 +86,8 @@ def prepare(runner: Runner, *, shapes: dict[str, list[int]], in_kernels: list[st
 
     recorder.callback = _Callback(from_pointer)
     recorder.buffers = {name: torch.empty(shapes[name], dtype=torch.int64, device=device.handle) for name in in_kernels}
+    if interpreter := sys.modules.get(f"{__package__}.interpreter"):
+        interpreter.launches.checkpoints = [(x.data_ptr(), x.data_ptr() + x.nbytes) for x in recorder.buffers.values()]
     return {
         "callback": ctypes.cast(recorder.callback, ctypes.c_void_p).value,
         "buffers": {name: {"address": x.data_ptr(), "shape": x.shape} for name, x in recorder.buffers.items()},
