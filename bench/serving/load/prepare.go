@@ -23,8 +23,10 @@ func (c *Client) Prepare(ctx context.Context) (err error) {
 	}
 	var refusals []error
 	for _, d := range dialects {
-		err := c.try(ctx, d)
-		switch {
+		r := c.try(ctx, d)
+		switch err := r.err; {
+		case d.tokenIDs && r.software == "llama.cpp":
+			// Random ids lead a model to broken UTF-8 now and then, and llama.cpp fails such a reply.
 		case err == nil:
 			c.dialect = d
 			c.checkConnections(ctx)
@@ -48,12 +50,12 @@ func (c *Client) Prepare(ctx context.Context) (err error) {
 }
 
 // try gives a fault that may be chance a second try, so that it does not change the form of a whole run.
-func (c *Client) try(ctx context.Context, d dialect) error {
-	err := c.complete(ctx, d, probe).err
-	if err != nil && !refused(err) && !unreachable(err) {
-		err = c.complete(ctx, d, probe).err
+func (c *Client) try(ctx context.Context, d dialect) reply {
+	r := c.complete(ctx, d, probe)
+	if r.err != nil && !refused(r.err) && !unreachable(r.err) {
+		r = c.complete(ctx, d, probe)
 	}
-	return err
+	return r
 }
 
 // checkConnections keeps connections only if one serves a second stream. llama.cpp closes

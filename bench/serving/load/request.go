@@ -44,6 +44,8 @@ type reply struct {
 	start time.Time
 	// reused is true if its connection had served before.
 	reused bool
+	// software is the Server header.
+	software string
 	// chunks holds the time from start to each token chunk.
 	chunks []time.Duration
 	// texts counts the chunks that held text.
@@ -85,6 +87,7 @@ func (c *Client) complete(ctx context.Context, d dialect, asked request) reply {
 	response, err := c.send(ctx, http.MethodPost, d.path(), body)
 	if err == nil {
 		defer response.Body.Close()
+		r.software = response.Header.Get("Server")
 		s := stream{reply: &r, quote: c.quote, alive: func() { alarm.Reset(c.Patience) }}
 		err = s.read(response.Body)
 	}
