@@ -149,6 +149,9 @@ func (l *lab) watchCalls(ctx context.Context, m *makeup) error {
 	if err := subject.Ask(ctx, bench.Function{Name: "survey.report", Args: worker.Args{"slot": slot}}, m); alive {
 		return err
 	}
+	if broken := l.effectOf(last).broken; broken != "" && m.compiles() {
+		return fmt.Errorf("the solution fails in another way while its compiler is watched: %s", broken)
+	}
 	return nil
 }
 

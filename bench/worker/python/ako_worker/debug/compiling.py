@@ -6,6 +6,7 @@ cannot reach custom passes, so this module names them, and leaves out those that
 
 from __future__ import annotations
 
+import copy
 import functools
 import importlib
 import sys
@@ -61,7 +62,9 @@ def _compile(original: Any, wrapper: Any, module: Any, inputs: Any, **kwargs: An
         if _plan.backend:
             return torch._dynamo.lookup_backend(_plan.backend)(module, inputs)
         if hasattr(wrapper, "config"):
-            kwargs["config_patches"] = (kwargs.get("config_patches") or {}) | config
+            # The user's own options would win over the patch.
+            wrapper = copy.copy(wrapper)
+            wrapper.config = wrapper.config | config
         before = _describe(module.graph)
         step = _note("backend", wrapper.compiler_name, getattr(wrapper, "compiler_fn", None), None)
         compiled = original(wrapper, module, inputs, **kwargs)
