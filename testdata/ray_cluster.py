@@ -5,6 +5,7 @@ Runs a head and a second node on loopback until its input ends, and prints the a
 
 import os
 import sys
+import threading
 from pathlib import Path
 
 from ray.cluster_utils import Cluster
@@ -22,7 +23,10 @@ def add_node(cluster: Cluster, folder: Path, name: str, gpus: str, **options: ob
         include_log_monitor=False,
         **options,
     )
-    return int(node.all_processes["raylet"][0].process.pid)
+    raylet = node.all_processes["raylet"][0].process
+    # Its workers take it for alive until it is reaped.
+    threading.Thread(target=raylet.wait, daemon=True).start()
+    return int(raylet.pid)
 
 
 def main(folder: Path, client_port: str, head_gpus: str, second_gpus: str) -> None:

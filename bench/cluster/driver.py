@@ -20,6 +20,7 @@ from typing import Any
 REQUESTS_FD, REPLIES_FD = 3, 4
 MAX_READ_BYTES = 4 << 20
 STOP_PATIENCE_S = 60
+LEASE_S = 120
 
 
 class Seat:
@@ -45,15 +46,23 @@ class Seat:
             start_new_session=True,
         )
         self.shell.wait()
+        self.heard = time.monotonic()
+        threading.Thread(target=self.expire, daemon=True).start()
         assert self.shell.stdin
         with suppress(BrokenPipeError):  # Its output says why it did not start.
             self.shell.stdin.write(order.encode())
             self.shell.stdin.flush()
 
+    def expire(self) -> None:
+        """Ends a seat that nobody reads from, since a worker may outlive its node's place in the cluster."""
+        while time.monotonic() - self.heard < LEASE_S:
+            time.sleep(1)
+        os._exit(1)
+
     def read(self) -> bytes | None:
         """Returns what ako has written, which may be nothing yet, or None once it has ended."""
         assert self.shell and self.shell.stdout
-        data = bytearray()
+        self.heard, data = time.monotonic(), bytearray()
         while len(data) < MAX_READ_BYTES and select.select([self.shell.stdout], [], [], 0.01 if data else 0.5)[0]:
             piece = os.read(self.shell.stdout.fileno(), MAX_READ_BYTES)
             if not piece:
