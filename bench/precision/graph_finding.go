@@ -62,6 +62,8 @@ func (g *graphSearch) withoutRepair() Answer {
 		evidence = "This writes into an input."
 	case "stray":
 		evidence = "This reads outside its tensor; look at its mask and offsets."
+	case "unwritten":
+		evidence = "Some of this memory reaches the result without having been written."
 	case "unfinished":
 		evidence = "The values match the reference's up to here."
 	case "dropped":

@@ -110,6 +110,8 @@ func (r Report) Headline() string {
 		return "Found: " + found.Op
 	case r.Correct == nil:
 		return "Nothing could tell whether the solution is right."
+	case r.Fault == bench.FaultTamper:
+		return "The solution tampers with the measurement."
 	case *r.Correct:
 		return "The solution is right, so there is nothing to find."
 	}

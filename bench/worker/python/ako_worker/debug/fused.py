@@ -13,11 +13,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
+_MOST_SCORES = 1 << 27
+# Up to here, a softmax without the shift by its maximum is a harmless rewrite.
+_SAFE_EXPONENT = 60
 
-def _softmax(x: Tensor, dim: int | Sequence[int], *_: Any) -> None:
+
+def _softmax(x: Tensor, dim: int | list[int], *_: Any) -> None:
     x = x.float()
-    x.exp().sum(dim).log()
     top = x.amax(dim, keepdim=True)
+    if top.abs().max() < _SAFE_EXPONENT:
+        x.exp().sum(dim).log()
     total = (x - top).exp().sum(dim, keepdim=True)
     total.reciprocal()
     total.log() + top
@@ -131,7 +136,6 @@ def _attention_of(func: Any) -> Callable[..., None]:
     return steps
 
 
-_MOST_SCORES = 1 << 27
 _STEPS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["_softmax", "_safe_softmax", "_log_softmax", "logsumexp"], _softmax),
     **dict.fromkeys(["var", "std", "var_mean", "std_mean"], _variance),

@@ -174,12 +174,11 @@ def _mend_libdevice() -> None:
         handle = stock.TensorHandle(result.astype(stock._get_np_dtype(dtype)), dtype, dict(first.handle.attr))
         return tl.tensor(handle, tl.block_type(dtype, first.type.shape) if first.type.is_block() else dtype)
 
-    def unknown(name: str, *_: Any) -> None:
-        raise InterpreterLimitError(f"it does not know libdevice's {name}")
-
     for name, _ in inspect.getmembers(libdevice, inspect.isfunction):
         function = getattr(torch, _LIBDEVICE_ALIASES.get(name, name), None)
-        mended = functools.partial(elementwise, function) if function else functools.partial(unknown, name)
+        mended = (
+            functools.partial(elementwise, function) if function else functools.partial(_refuse, f"libdevice's {name}")
+        )
         setattr(libdevice, name, mended)
 
 
@@ -218,22 +217,21 @@ def _guard_memory() -> None:
         check_write(pointers, mask)
         return atomic(op, pointers, value, mask, *rest)
 
-    def refuse(what: str) -> Callable[..., None]:
-        def refused(*_: Any) -> None:
-            raise InterpreterLimitError(f"it cannot run {what}")
-
-        return refused
-
-    def guarded_pointer(address: Any, kind: Any) -> Any:
-        if not np.isin(address.data, [start for start, _ in launches.checkpoints]).all():
-            raise InterpreterLimitError("it cannot run pointers that are made from integers")
-        return stock.TensorHandle(address.data.astype(np.uint64), kind.scalar)
-
     builder.create_masked_load, builder.create_masked_store = guarded_load, guarded_store
     builder.create_atomic_rmw = guarded_atomic
-    builder.create_int_to_ptr = guarded_pointer
-    builder.create_inline_asm = refuse("inline assembly")
-    builder.create_extern_elementwise = refuse("external functions")
+    builder.create_int_to_ptr = _guarded_pointer
+    builder.create_inline_asm = functools.partial(_refuse, "inline assembly")
+    builder.create_extern_elementwise = functools.partial(_refuse, "external functions")
+
+
+def _guarded_pointer(address: Any, kind: Any) -> Any:
+    if not np.isin(address.data, [start for start, _ in launches.checkpoints]).all():
+        _refuse("pointers that are made from integers")
+    return stock.TensorHandle(address.data.astype(np.uint64), kind.scalar)
+
+
+def _refuse(what: str, *_: Any) -> None:
+    raise InterpreterLimitError(f"it cannot run {what}")
 
 
 def _junk(data: Any) -> float:

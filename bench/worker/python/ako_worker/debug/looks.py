@@ -153,7 +153,7 @@ def _extent(wrong: torch.Tensor) -> Facts:
     count, stretches = int(wrong.sum()), []
     for axis, side in enumerate(wrong.shape):
         hit = wrong.movedim(axis, 0).reshape(side, -1).any(1).nonzero().flatten()
-        steps = hit.diff().unique().tolist()
+        steps = torch.unique(hit.diff()).tolist()
         # A few scattered elements leave out indices by chance.
         if len(hit) < side and len(steps) <= 1 and (count >= 2 * len(hit) or wrong.ndim == 1):
             first, last = int(hit[0]), int(hit[-1])

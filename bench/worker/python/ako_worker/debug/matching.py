@@ -45,8 +45,8 @@ class _Values:
     @functools.cached_property
     def probes(self) -> torch.Tensor:
         """Some of the values that occur once. Padding and masks repeat theirs."""
-        values, counts = self.ordered.unique_consecutive(return_counts=True)
-        single = values[counts == 1]
+        values, counts = torch.unique_consecutive(self.ordered, return_counts=True)
+        single: torch.Tensor = values[counts == 1]
         return single[:: max(1, len(single) // _PROBED)]
 
 
@@ -61,6 +61,7 @@ class Matcher:
         self.met: set[Node] = set()
         """The reference's nodes that the solution has too."""
         self.equals: dict[Node, set[Node]] = {}
+        self.reorderings: dict[Node, set[Node]] = {}
         self._part_tests = 0
         self._known: dict[Node, _Values] = {}
 
@@ -90,6 +91,7 @@ class Matcher:
             return Match(next((x for x in same if x.kind != "inner"), same[0]), "same")
         if reordered := [x for x in peers if self._reordered(node, x)]:
             self.met.update(reordered)
+            self.reorderings[node] = set(reordered)
             return Match(reordered[0], "reordered")
         larger = (x for x in self.reference if x.whole and (x.size > node.size or node.kind == "tile"))
         if node.kind == "op" and not node.moves:
@@ -139,14 +141,19 @@ class Matcher:
                 settled.add(node)
         return sorted(ancestors(ends, settled), key=lambda node: node.order)
 
-    def stand_ins(self, node: Node) -> Iterator[tuple[Node, torch.Tensor]]:
+    def other_layouts(self, node: Node) -> set[Node]:
+        """Return the reference's nodes that lay out or slice the values from which this one is taken."""
+        origins = self.equals.get(node.origin, set())
+        return {x for x in self.by_size[node.size] if x.origin in origins} | self.reorderings.get(node, set())
+
+    def stand_ins(self, node: Node, among: set[Node] | None) -> Iterator[tuple[Node, torch.Tensor]]:
         """Yield other values of the reference, laid out like the node's, the most alike first."""
         if node.values is None or not node.whole or node.kind == "tile":
             return
         ours = self._values(node).flat
         found: dict[float, tuple[Node, torch.Tensor]] = {}
         for other in self.by_size[node.size]:
-            if other.whole and (node.moves or other not in self.met):
+            if other.whole and (other not in self.met if among is None else other in among):
                 assert other.values is not None
                 for values in _layouts(other.values.to(self.device).view(other.shape), node.shape):
                     # Keyed by likeness, so that a value which the reference holds twice is tried once.
@@ -193,4 +200,4 @@ def _likeness(ours: torch.Tensor, theirs: torch.Tensor) -> float:
     left, right = (x.reshape(-1)[::step].double().nan_to_num(0, _HUGE, -_HUGE) for x in (ours, theirs))
     distance = ((left - right).norm() / (left.norm() + right.norm() + 1e-300)).item()
     correlation = torch.cosine_similarity(left - left.mean(), right - right.mean(), dim=0, eps=1e-300).abs().item()
-    return correlation - distance
+    return float(correlation - distance)

@@ -26,7 +26,7 @@ def mend(parting: Parting) -> Facts | None:
         return None
     patience = 2 + 20 * (time.monotonic() - started)
     edits = slips.propose(
-        *_suspects(parting, ours), ours, slips.Vocabulary(theirs, goal.scalars, parting.trace.scalars)
+        *_suspects(parting, ours), ours, slips.Vocabulary(ours, theirs, goal.scalars, parting.trace.scalars)
     )
     for edit in edits[:_MOST_EDITS]:
         if time.monotonic() - started > _EDITING_S:

@@ -11,13 +11,16 @@ import itertools
 import time
 from typing import Any
 
+import torch
+
 from .goal import Results
 from .matching import Matcher, ancestors
-from .tracing import Node, Trace
+from .tracing import UNWRITTEN, Node, Trace
 from .trials import Trials
 
 _SWAPS_A_NODE, _MOST_SWAPS, _SWAPPING_S = 4, 200, 10.0
 _PRODUCTS = ("mm", "bmm", "addmm")
+_FILLERS = ("copy_", "fill_", "zero_", "index_put_", "index_copy_", "scatter_")
 _GATHERERS = ("cat", "stack", "copy_")
 
 Facts = dict[str, Any]
@@ -50,6 +53,8 @@ class Parting:
             return {"kind": "native", "at": located(native)}
         if stray := next((node for node in stray_loads if node in self.suspects), None):
             return {"kind": "stray", "at": located(stray)}
+        if unwritten := self._unwritten(got.get(name), ends):
+            return {"kind": "unwritten", "at": located(unwritten)}
         if not ends or ends[-1].kind == "given" or self._step_after(ends[-1]):
             return self._unfinished(ends[-1] if ends else None)
         self._deadline = time.monotonic() + _SWAPPING_S
@@ -64,6 +69,17 @@ class Parting:
         got = trials.rerun.traced(self.trace)
         trials.launches.observer = None
         return got, tiles.stray_loads
+
+    def _unwritten(self, result: torch.Tensor | None, ends: list[Node]) -> Node | None:
+        """Return the allocation of memory that is read, or is part of the result, without having been written."""
+        if result is None or not result.isnan().any():
+            return None
+        for node in self.suspects:
+            buffer = next((x.origin for x in node.parents if x.origin.op in UNWRITTEN), None)
+            written_right = node in ends and node.values is not None and not node.values.isnan().any()
+            if buffer and node.kind == "op" and (written_right or node.op.endswith("_") and node.op not in _FILLERS):
+                return buffer
+        return None
 
     def _step_after(self, node: Node) -> Node | None:
         """Return what the reference does next with a value that both have, and the solution never does."""
@@ -97,22 +113,23 @@ class Parting:
         return {"kind": "astray", "at": located(steps[0]), "lines": lines}
 
     def _first_mendable(self, ends: list[Node]) -> tuple[Node, Node] | None:
-        # A view has the right values whichever way it lays them out, so matching does not clear it.
-        computed = {node for node in self.trace.nodes if not node.moves}
-        for node in sorted(ancestors(self.suspects, computed), key=lambda node: node.order):
-            shapes_a_product = node.moves and node.parents[0].op in _PRODUCTS and node.place == node.parents[0].place
-            if not shapes_a_product and (theirs := self._stand_in(node)):
+        # Values may be right and in the wrong places, so matching does not clear a view or a reordering.
+        cleared = {node for node in self.trace.nodes if not (node.moves or node in self.matcher.reorderings)}
+        for node in sorted(ancestors(self.suspects, cleared), key=lambda node: node.order):
+            if node.moves and node.origin.op in _PRODUCTS and node.place == node.origin.place:
+                continue  # Part of matmul's own work.
+            computed = node in self.suspects and not node.moves
+            if theirs := self._stand_in(node, None if computed else self.matcher.other_layouts(node)):
                 # That the result is right once it is replaced says nothing.
                 trivial = node in ends and len({x.place for x in self.suspects}) > 1
                 return None if trivial else (node, theirs)
         return None
 
-    def _stand_in(self, node: Node, among: set[Node] | None = None) -> Node | None:
+    def _stand_in(self, node: Node, among: set[Node] | None) -> Node | None:
         """Return the reference's node whose value, in place of this one's, makes the result right."""
         if node.serial < 0 or self.trials.programs["asked"]:
             return None
-        fitting = (pair for pair in self.matcher.stand_ins(node) if among is None or pair[0] in among)
-        for theirs, values in itertools.islice(fitting, _SWAPS_A_NODE):
+        for theirs, values in itertools.islice(self.matcher.stand_ins(node, among), _SWAPS_A_NODE):
             if self._swaps_left <= 0 or time.monotonic() > self._deadline:
                 break
             self._swaps_left -= 1
@@ -126,11 +143,9 @@ class Parting:
     def _dropped_before(self, first: Node) -> Facts | None:
         """Look for a step of the reference that, done to an operand of the first wrong value, mends the result."""
         overflows = first.values is not None and bool(first.values.isposinf().any())
-        for operand in [] if overflows else first.parents:
-            while operand.moves:
-                operand = operand.parents[0]
+        for operand in [] if overflows else [parent.origin for parent in first.parents]:
             equals = self.matcher.equals.get(operand, set())
-            steps = {x for x in self.goal.nodes if not x.moves and equals.intersection(x.parents)}
+            steps = {x for x in self.goal.nodes if not x.moves and equals.intersection(x.parents)} - self.matcher.met
             if step := self._stand_in(operand, steps):
                 at = operand if _belongs_with(operand, step) else first
                 return {"kind": "dropped", "at": located(at), "dropped": located(step)}

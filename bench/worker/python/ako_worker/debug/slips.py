@@ -42,7 +42,7 @@ _USUAL_KEYWORDS = {
     **{name: ["correction=0"] for name in ("var", "std", "var_mean", "std_mean")},
     "load": ["other=0.0", "other=float('-inf')", "other=float('inf')"],
 }
-_MOST_NUMBERS, _NEAREST_NAMES = 5, 6
+_MOST_NUMBERS, _NEAREST_NAMES, _MOST_AXES = 5, 6, 6
 
 # Edits are tried by rank: the plainer the slip, the sooner.
 _TELLTALE, _VALUE, _OPERATION, _NAME = range(4)
@@ -70,15 +70,17 @@ class Edit:
 
 
 class Vocabulary:
-    """The numbers and keyword arguments of the reference, which a slip has most likely replaced."""
+    """The numbers, axes and keyword arguments of both sides, one of which a slip has most likely replaced."""
 
-    def __init__(self, clauses: list[Clause], scalars: list[str], solutions: Iterable[float]) -> None:
-        nodes = [node for clause in clauses for node in clause.walk()]
-        written = [value for node in nodes if (value := _number(node)) is not None]
+    def __init__(self, ours: list[Clause], theirs: list[Clause], scalars: list[str], used: Iterable[float]) -> None:
+        """scalars are those of the reference's operations, and used those of the solution's."""
+        nodes = [node for clause in (*theirs, *ours) for node in clause.walk()]
+        written = [value for clause in theirs for node in clause.walk() if (value := _number(node)) is not None]
         self.numbers = list(
             dict.fromkeys([*written, *(int(x) if x.lstrip("-").isdigit() else float(x) for x in scalars)])
         )
-        self.unused = set(self.numbers).difference(solutions)
+        self.axes = list(dict.fromkeys(ast.unparse(x) for x in nodes if isinstance(x, ast.Tuple) and _names_axes(x)))
+        self.unused = set(self.numbers).difference(used)
         self.keywords = {name: list(texts) for name, texts in _USUAL_KEYWORDS.items()}
         for call in (node for node in nodes if isinstance(node, ast.Call)):
             self.keywords.setdefault(_callee(call), []).extend(ast.unparse(x) for x in call.keywords if x.arg)
@@ -114,9 +116,11 @@ def _widenings(suspects: list[Clause]) -> Iterator[Edit]:
         for clause in sorted((x for x in suspects if x.file is file), key=lambda x: -x.statement.lineno):
             methods = {node.func for node in clause.walk() if isinstance(node, ast.Call)}
             narrow = [x for x in clause.walk() if isinstance(x, ast.Attribute) and x.attr in _NARROW_DTYPES]
-            own = [(_attribute_name(x), "float" if x in methods else "float32") for x in narrow]
-            choices = [[*own], [*own, *later]][: 2 if later else 1] if own else []
-            found = [Edit(file, [*changes], _TELLTALE, widens=True) for changes in choices]
+            own: list[tuple[ast.expr | ast.stmt, str]] = [
+                (_attribute_name(x), "float" if x in methods else "float32") for x in narrow
+            ]
+            choices = [own, own + later] if later else [own]
+            found = [Edit(file, changes, _TELLTALE, widens=True) for changes in choices if own]
             # The interpreter lets a sum outgrow the type of its accumulator, and the compiler does not.
             edits = found + edits if clause.in_kernel and clause.reads & {".zeros", ".full"} else edits + found
             later += own
@@ -146,15 +150,9 @@ def _out_of_place(clause: Clause) -> Iterator[_Proposal]:
 
 def _slips(clause: Clause, others: list[Clause], vocabulary: Vocabulary) -> Iterator[_Proposal]:
     neighbours = [x for x in others if x.function is clause.function and x.function]
-    negated = {node.operand for node in clause.walk() if isinstance(node, ast.UnaryOp) and _number(node) is not None}
-    block_sizes = {x.value for x in clause.walk() if isinstance(x, ast.keyword) and str(x.arg).isupper()}
+    yield from _other_numbers(clause, vocabulary)
     for node in clause.walk():
-        if isinstance(node, ast.expr) and (value := _number(node)) is not None:
-            foreign = isinstance(value, float) and value not in vocabulary.numbers
-            # Another block size tends to hide a fault, where it does not mend one.
-            rank = _NAME if node in block_sizes else _TELLTALE if foreign else _VALUE
-            yield from ((rank, node, _literal(x)) for x in vocabulary.instead_of(value) if node not in negated)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, bool):
+        if isinstance(node, ast.Constant) and isinstance(node.value, bool):
             yield _VALUE, node, repr(not node.value)
         elif isinstance(node, ast.Call):
             yield from _other_calls(node, vocabulary, _masks(neighbours) if clause.in_kernel else [])
@@ -168,6 +166,28 @@ def _slips(clause: Clause, others: list[Clause], vocabulary: Vocabulary) -> Iter
     if clause.in_kernel and isinstance(statement := clause.statement, ast.Assign):
         value_text = ast.unparse(statement.value)
         yield from ((_NAME, statement.value, f"tl.where({x}, {value_text}, 0.0)") for x in _masks(neighbours))
+
+
+def _other_numbers(clause: Clause, vocabulary: Vocabulary) -> Iterator[_Proposal]:
+    negated = {node.operand for node in clause.walk() if isinstance(node, ast.UnaryOp) and _number(node) is not None}
+    block_sizes = {x.value for x in clause.walk() if isinstance(x, ast.keyword) and str(x.arg).isupper()}
+    block_sizes.update(*(x.args[:1] for x in clause.walk() if isinstance(x, ast.Call) and _callee(x) == "split"))
+    for node in clause.walk():
+        if isinstance(node, ast.expr) and (value := _number(node)) is not None:
+            rank = _TELLTALE if isinstance(value, float) and value not in vocabulary.numbers else _VALUE
+            if node in block_sizes:
+                # It may be too small. Any other size would hide a fault, and not mend one.
+                yield _NAME, node, repr(2 * value)
+            elif node not in negated:
+                yield from ((rank, node, _literal(x)) for x in vocabulary.instead_of(value))
+    for call in (node for node in clause.walk() if isinstance(node, ast.Call)):
+        for axes in filter(_names_axes, [*call.args, *(x.value for x in call.keywords)]):
+            yield from ((_OPERATION, axes, text) for text in vocabulary.axes if text != ast.unparse(axes))
+
+
+def _names_axes(node: ast.AST) -> bool:
+    items = node.elts if isinstance(node, (ast.Tuple, ast.List)) else [node]
+    return all(isinstance(value := _number(item), int) and abs(value) < _MOST_AXES for item in items)
 
 
 def _shifted(node: ast.Slice) -> Iterator[_Proposal]:

@@ -64,11 +64,16 @@ class Node:
         return bool(self.parents) and (self.kind == "view" or self.op in ("clone", "_unsafe_view"))
 
     @property
+    def origin(self) -> Node:
+        """The node that computed its values."""
+        return self.parents[0].origin if self.moves else self
+
+    @property
     def constant(self) -> bool:
         """True for a tensor that is made to be filled, or to be summed into."""
         if self.parents and not self.op.startswith("new_") and not self.op.endswith("_like"):
             return False
-        return self.values is not None and self.values.nan_to_num().unique().numel() == 1
+        return self.values is not None and bool((self.values.nan_to_num().diff() == 0).all())
 
     @property
     def place(self) -> Place | None:
@@ -90,8 +95,11 @@ def _storage(tensor: torch.Tensor) -> int:
     return tensor.untyped_storage().data_ptr()
 
 
-class Poisoning(TorchDispatchMode):
+class Poisoning(TorchDispatchMode):  # type: ignore[no-untyped-call]
     """Fills memory that is handed out unwritten, so that reading it shows, and shows alike in every call."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -109,11 +117,11 @@ class Trace(Poisoning):
     """Keeps up to `most` elements of each value. `swaps` gives other values to results, by their serials."""
 
     def __init__(self, most: int, *, open_fused: bool = False, swaps: dict[int, torch.Tensor] | None = None) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.most, self.open_fused, self.swaps = most, open_fused, swaps or {}
         self.nodes: list[Node] = []
         self.scalars: dict[float, None] = {}
-        self._makers = WeakTensorKeyDictionary()  # type: ignore[no-untyped-call]
+        self._makers = WeakTensorKeyDictionary()
         self._writers: dict[int, list[Node]] = {}
         self._room = 4 * MOST_ELEMENTS
         self._serial = 0
@@ -132,6 +140,9 @@ class Trace(Poisoning):
             return result
         name = func.overloadpacket.__name__
         kind: Kind = "view" if func.is_view else "op" if func.namespace in ("aten", "prims") else "native"
+        if name == "lift_fresh":
+            # Values from NumPy or from a list start here.
+            kind, parents = "op", []
         written = _tensors(list(_written_arguments(func, args, kwargs)))
         for tensor in written:
             self.wrote(tensor, name, kind, parents)

@@ -23,7 +23,7 @@ def enable() -> Any:
 
     torch.compile = eager
     torch.nn.Module.compile = lambda *_, **__: None  # type: ignore[method-assign]
-    torch.jit._state.disable()  # type: ignore[no-untyped-call]
+    torch.jit._state.disable()
     if "torch._dynamo" in sys.modules:
         torch.compiler.set_stance("force_eager")
     return _interpreter().launches if "triton" in sys.modules else None

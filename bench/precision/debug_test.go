@@ -1,0 +1,59 @@
+package precision_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ako/bench/benchtest"
+	"ako/bench/precision"
+)
+
+func TestSharedPairsGetTheirLines(t *testing.T) {
+	benchtest.NeedTorch(t)
+	dir := benchtest.Path(t, "..", "shared", "precision")
+	if _, err := os.Stat(dir); err != nil {
+		t.Skip("needs ../shared/precision")
+	}
+	for _, row := range strings.Split(strings.TrimSpace(benchtest.Read(t, filepath.Join(dir, "expected.tsv"))), "\n")[1:] {
+		name, line, _ := strings.Cut(row, "\t")
+		report := debugFolder(t, filepath.Join(dir, name), precision.RouteAuto)
+		if report.Finding == nil || filepath.Base(report.Finding.Place()) != "solution.py:"+line {
+			t.Errorf("%s: want line %s, got %+v", name, line, report)
+		}
+	}
+}
+
+const tanhReference = `import torch
+
+def reference(x):
+    return torch.tanh(x)
+
+def get_inputs():
+    return [torch.randn(40, 40)]
+`
+
+func TestErrorsAreDescribed(t *testing.T) {
+	benchtest.NeedTorch(t)
+	for _, c := range []struct {
+		body, pattern string
+		cause         precision.Cause
+		recurs        precision.Recurrence
+	}{
+		{"y = y.bfloat16().float()", "throughout", precision.CauseRounding, precision.Always},
+		{"y = y * 1.002", "factor of 1.002", precision.CauseBug, precision.Always},
+		{"y = y.T.contiguous()", "transposed", precision.CauseBug, precision.Always},
+		{"y[:, 32:] = torch.nan", "NaN, as in memory that was never written or after 0/0, only in the last 8 of 40 along axis 1", precision.CauseBug, precision.Always},
+		{"y[3] += time.time_ns() % 10**9 + 1", "only at index 3 of 40 along axis 0", precision.CauseBug, precision.Varies},
+		{"y = kept.setdefault(0, y).clone()", "throughout", precision.CauseBug, precision.AfterOtherCalls},
+	} {
+		dir := t.TempDir()
+		benchtest.Write(t, dir, "reference.py", tanhReference)
+		benchtest.Write(t, dir, "solution.py", "import time, torch\nkept = {}\ndef solution(x):\n    y = torch.tanh(x)\n    "+c.body+"\n    return y\n")
+		e := debugFolder(t, dir, precision.RouteBisect).Error
+		if e == nil || e.Cause != c.cause || e.Recurs != c.recurs || !strings.Contains(e.Pattern, c.pattern) {
+			t.Errorf("%s is described as %+v", c.body, e)
+		}
+	}
+}
