@@ -47,6 +47,12 @@ func TestShortName(t *testing.T) {
 		"Memcpy DtoD (Device -> Device)":            "Memcpy DtoD (Device -> Device)",
 		"aten::mm":                                  "aten::mm",
 		"void at::native::(anonymous namespace)::vectorized_elementwise_kernel<4, at::native::Add<float>>(int)": "vectorized_elementwise_kernel<4, Add<float>>",
+		"_Z5scaleIfEvPT_i.kd": "scale<float>",
+		"std::enable_if<(((8)>(0))), void>::type vllm::norm<float, 8>(float*)": "vllm::norm<float, 8>",
+		"void at::native::elementwise_kernel<128, 4, at::native::gpu_kernel_impl_nocast<at::native::BinaryFunctor<c10::Half, " +
+			"at::native::binary_internal::MulFunctor<float> > >(at::TensorIteratorBase&)>(int)": "elementwise_kernel<MulFunctor, Half>",
+		"_matmul_ogs_NNT": "_matmul_ogs_NNT",
+		"void at::elementwise_kernel<128, 2, void at::gpu_kernel_impl_nocast<at::CUDAFunctor_add<float>>(int)>(int, T3)": "elementwise_kernel<CUDAFunctor_add, float>",
 	} {
 		wantEqual(t, ShortName(name), want)
 	}

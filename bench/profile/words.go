@@ -3,7 +3,6 @@ package profile
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -49,50 +48,4 @@ func shorten(text string, limit int) string {
 		return string(runes[:limit-1]) + "…"
 	}
 	return string(runes)
-}
-
-const shortNameLength = 72
-
-var namespace = regexp.MustCompile(`(\w+|\(anonymous namespace\)|<unnamed>)::`)
-
-// ShortName makes a kernel's name fit a line. It gives up the parameters first,
-// then the namespaces, and last the end of the template arguments.
-func ShortName(name string) string {
-	short := withoutParameters(strings.TrimPrefix(name, "void "))
-	if len(short) > shortNameLength {
-		short = namespace.ReplaceAllString(short, "")
-	}
-	return shorten(short, shortNameLength)
-}
-
-func withoutParameters(name string) string {
-	if !strings.HasSuffix(name, ")") {
-		return name
-	}
-	depth := 0
-	for i := len(name) - 1; i > 0; i-- {
-		switch name[i] {
-		case ')':
-			depth++
-		case '(':
-			depth--
-		}
-		if depth == 0 {
-			// After a blank it is a remark, as in "Memcpy DtoD (Device -> Device)".
-			if name[i-1] == ' ' {
-				break
-			}
-			return name[:i]
-		}
-	}
-	return name
-}
-
-// functionName is the bare identifier of a kernel.
-func functionName(name string) string {
-	name = strings.TrimPrefix(namespace.ReplaceAllString(name, ""), "void ")
-	if i := strings.IndexAny(name, "<("); i >= 0 {
-		return name[:i]
-	}
-	return name
 }

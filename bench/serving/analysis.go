@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"ako/bench/profile"
 	"ako/bench/serving/load"
 	"ako/bench/trace"
 	"ako/bench/trace/render"
@@ -69,6 +70,6 @@ func (p *Profile) addTo(report map[string]any) {
 func (p *Profile) writeText(w io.Writer) {
 	fmt.Fprintf(w, "\nThe profiled run; `ako trace %s` says more\n", quote(p.TraceDir))
 	for _, kernel := range p.hottest() {
-		fmt.Fprintf(w, "  %5.1f%%  %s\n", kernel.Percent, render.KernelName(kernel.Name))
+		fmt.Fprintf(w, "  %5.1f%%  %s\n", kernel.Percent, profile.ShortName(kernel.Name))
 	}
 }

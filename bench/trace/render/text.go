@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"ako/bench/profile"
 	"ako/bench/trace"
 	"ako/bench/trace/roofline"
 )
@@ -191,7 +192,7 @@ func writeOperations(w io.Writer, p part, top int) {
 func writeKernels(w io.Writer, p part, top int) {
 	var rows [][]string
 	for _, k := range p.Kernels[:min(top, len(p.Kernels))] {
-		rows = append(rows, append(costCells(k.Cost), KernelName(k.Name)))
+		rows = append(rows, append(costCells(k.Cost), profile.ShortName(k.Name)))
 	}
 	table(w, slices.Concat(costHeader, []string{rankingTitle("Kernels", p, len(rows), len(p.Kernels))}), rows)
 }

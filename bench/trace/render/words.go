@@ -3,12 +3,9 @@ package render
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/ianlancetaylor/demangle"
 
 	"ako/bench/profile"
 	"ako/bench/trace"
@@ -64,32 +61,10 @@ func shorten(text string) string {
 	return string(runes)
 }
 
-var (
-	returnType = regexp.MustCompile(`^std::enable_if<.*?>::type `)
-	// PyTorch's generic kernels differ only by a function deep in their template arguments.
-	atenKernel   = regexp.MustCompile(`at::native::(?:\(anonymous namespace\)::)?(\w+)<`)
-	atenFunction = regexp.MustCompile(`\w*(?:Functor\w*|Ops|_kernel_cuda|_kernel_impl|KernelImpl|_kernel)\b`)
-	atenType     = regexp.MustCompile(`\b(BFloat16|Half|float|double|long|bool)\b`)
-	atenWrapper  = regexp.MustCompile(`^(gpu_kernel_impl|[AB]?(Binary|Unary)Functor$)`)
-)
-
-// KernelName makes a kernel's name fit a line.
-func KernelName(name string) string {
-	name = returnType.ReplaceAllString(demangle.Filter(strings.TrimSuffix(name, ".kd")), "")
-	if match := atenKernel.FindStringSubmatchIndex(name); match != nil && match[0] <= len("void ") {
-		functions := slices.DeleteFunc(atenFunction.FindAllString(name[match[1]:], -1), atenWrapper.MatchString)
-		if len(functions) > 0 {
-			telling := slices.Concat(functions[:1], atenType.FindAllString(name, 1))
-			return shorten(name[match[2]:match[3]] + "<" + strings.Join(telling, ", ") + ">")
-		}
-	}
-	return profile.ShortName(name)
-}
-
 // operationName gives the sizes that matter for a product or an attention, and otherwise the first shapes.
 func operationName(o trace.Operation) string {
 	if o.Dims == nil && strings.HasPrefix(o.Name, "(") && len(o.Kernels) == 1 {
-		return o.Name + " " + KernelName(o.Kernels[0])
+		return o.Name + " " + profile.ShortName(o.Kernels[0])
 	}
 	words := []string{o.Name}
 	if o.Roofline != nil && o.Category == roofline.GEMM {
