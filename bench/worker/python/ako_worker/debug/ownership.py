@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)')
-_LIBRARIES = (sysconfig.get_path("stdlib") + "/", str(Path(__file__).parents[2]) + "/")
+_LIBRARIES: tuple[str, ...] = (sysconfig.get_path("stdlib") + "/", str(Path(__file__).parents[2]) + "/")
+# They may be installed anywhere, as from source or with pip's --target.
+_LIBRARIES += tuple(f"{sys.modules[name].__path__[0]}/" for name in ("torch", "triton") if name in sys.modules)
 
 
 class Line(TypedDict):
