@@ -74,7 +74,7 @@ func Serve(ctx context.Context, folder string, input io.Reader, output io.Writer
 	value, failure := handlers[o.Kind](ctx, work)
 	killDescendants()
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return nil // With no reply, the client takes the job for lost.
 	}
 	return events.conclude(work.Outbox, value, failure)
 }
