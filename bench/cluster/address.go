@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 )
@@ -77,7 +78,10 @@ func (d *driver) connect(ctx context.Context, address *url.URL) error {
 	if err == nil {
 		return nil
 	}
-	if strings.Contains(err.Error(), "Traceback") {
+	if errors.Is(err, errDriverEnded) {
+		log, _ := os.ReadFile(d.logPath())
+		err = fmt.Errorf("%s ended: %s", d.python, lastLine(string(log)))
+	} else if strings.Contains(err.Error(), "Traceback") {
 		err = errors.New(lastLine(err.Error()))
 	}
 	switch {

@@ -26,6 +26,8 @@ const (
 	leavePatience = 10 * time.Second
 )
 
+var errDriverEnded = errors.New("the connection to the cluster has ended")
+
 // driver is the Python process that talks to Ray. Any goroutine may call it.
 type driver struct {
 	python, folder string
@@ -117,8 +119,7 @@ func (d *driver) call(ctx context.Context, method string, arguments args, value 
 	case <-time.After(callPatience):
 		return fmt.Errorf("the cluster has not answered for %v", callPatience)
 	case <-d.ended:
-		log, _ := os.ReadFile(d.logPath())
-		return fmt.Errorf("the connection to the cluster has ended: %s", lastLine(string(log)))
+		return errDriverEnded
 	case reply := <-answered:
 		if reply.Error != "" {
 			return errors.New(strings.TrimSpace(reply.Error))
