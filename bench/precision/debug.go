@@ -15,7 +15,7 @@ const interpreterLimit = "InterpreterLimitError"
 func Debug(ctx context.Context, request bench.Request, route Route) (Report, error) {
 	report := Report{Route: route}
 	request.Best, request.Baseline, request.Probe, request.SkipReferenceTiming = nil, false, false, true
-	request.Examine = func(ctx context.Context, failure *bench.Failure) error { return report.examine(ctx, failure) }
+	request.Examine = report.examine
 	m, err := bench.Measure(ctx, request)
 	if err != nil {
 		return report, err

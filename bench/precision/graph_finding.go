@@ -64,6 +64,8 @@ func (g *graphSearch) withoutRepair() Answer {
 		evidence = "This reads outside its tensor; look at its mask and offsets."
 	case "unwritten":
 		evidence = "Some of this memory reaches the result without having been written."
+	case "overflow":
+		evidence = "This overflows to infinity, on finite operands."
 	case "unfinished":
 		evidence = "The values match the reference's up to here."
 	case "dropped":

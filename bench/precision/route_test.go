@@ -31,10 +31,13 @@ func TestSymptomPicksRoute(t *testing.T) {
 }
 
 func TestRouteEndsAtFirstFindingAndNeverClearsWhatDidNotRun(t *testing.T) {
+	giving := func(answer Answer, err error) func(context.Context, int) (Answer, error) {
+		return func(context.Context, int) (Answer, error) { return answer, err }
+	}
 	runners := Runners[int]{
-		Graph:    func(context.Context, int) (Answer, error) { return Clean.Because("fine"), errors.New("broken") },
-		Switches: func(context.Context, int) (Answer, error) { return Finding{Op: "TF32"}.Because("cured"), nil },
-		Bisect:   func(context.Context, int) (Answer, error) { return Finding{Op: "later"}.Because("too"), nil },
+		Graph:    giving(Clean.Because("fine"), errors.New("broken")),
+		Switches: giving(Finding{Op: "TF32"}.Because("cured"), nil),
+		Bisect:   giving(Finding{Op: "later"}.Because("too"), nil),
 	}
 	report := Report{Route: RouteAuto}
 	if err := runners.Follow(t.Context(), 0, &report); err != nil {

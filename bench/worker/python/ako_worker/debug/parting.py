@@ -21,6 +21,7 @@ from .trials import Trials
 _SWAPS_A_NODE, _MOST_SWAPS, _SWAPPING_S = 4, 200, 10.0
 _PRODUCTS = ("mm", "bmm", "addmm")
 _FILLERS = ("copy_", "fill_", "zero_", "index_put_", "index_copy_", "scatter_")
+_GROWING = ("exp", "exp2", "expm1", "pow", "_to_copy", "fp_trunc")
 _GATHERERS = ("cat", "stack", "copy_")
 
 Facts = dict[str, Any]
@@ -77,7 +78,8 @@ class Parting:
         for node in self.suspects:
             buffer = next((x.origin for x in node.parents if x.origin.op in UNWRITTEN), None)
             written_right = node in ends and node.values is not None and not node.values.isnan().any()
-            if buffer and node.kind == "op" and (written_right or node.op.endswith("_") and node.op not in _FILLERS):
+            updates = node.op.endswith("_") and node.op not in _FILLERS
+            if buffer and node.kind == "op" and (written_right or updates):
                 return buffer
         return None
 
@@ -103,7 +105,10 @@ class Parting:
         own = [node for node in self.suspects if node.place]
         steps = [node for node in own if not (node.moves or node.constant)] or own or self.suspects
         lines = list({node.place: located(node) for node in steps if node.place}.values())
-        if len(lines) == 1 and (dropped := self._dropped_before(steps[0])):
+        if overflow := next(filter(_overflows, steps), None):
+            return {"kind": "overflow", "at": located(overflow)}
+        entry = next((node for node in steps if cut and node.place == cut.place), steps[0])
+        if (cut or len(lines) == 1) and (dropped := self._dropped_before(entry, steps)):
             return dropped
         if cut and cut.op not in _GATHERERS:
             return {"kind": "mended", "at": located(cut), "reference": located(theirs), "lines": lines}
@@ -140,16 +145,23 @@ class Parting:
                 continue  # The solution refuses that value.
         return None
 
-    def _dropped_before(self, first: Node) -> Facts | None:
-        """Look for a step of the reference that, done to an operand of the first wrong value, mends the result."""
-        overflows = first.values is not None and bool(first.values.isposinf().any())
-        for operand in [] if overflows else [parent.origin for parent in first.parents]:
+    def _dropped_before(self, node: Node, suspects: list[Node]) -> Facts | None:
+        """Look for a step of the reference that, done to an operand of the node, mends the result."""
+        for operand in (parent.origin for parent in node.parents):
             equals = self.matcher.equals.get(operand, set())
             steps = {x for x in self.goal.nodes if not x.moves and equals.intersection(x.parents)} - self.matcher.met
             if step := self._stand_in(operand, steps):
+                first = next(x for x in suspects if any(parent.origin is operand for parent in x.parents))
                 at = operand if _belongs_with(operand, step) else first
                 return {"kind": "dropped", "at": located(at), "dropped": located(step)}
         return None
+
+
+def _overflows(node: Node) -> bool:
+    operands = [parent.values for parent in node.parents if parent.values is not None]
+    if node.op not in _GROWING or node.values is None:
+        return False
+    return bool(node.values.isinf().any()) and all(x.isfinite().all() for x in operands)
 
 
 def _belongs_with(operand: Node, step: Node) -> bool:
