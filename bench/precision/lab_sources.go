@@ -22,6 +22,8 @@ type sourceFile struct {
 
 func (f sourceFile) text() string { return strings.Join(f.lines, "\n") }
 
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
 func readSources(paths []string) (sources, error) {
 	var files sources
 	for _, path := range paths {
@@ -32,7 +34,7 @@ func readSources(paths []string) (sources, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, sourceFile{path, strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n")})
+		files = append(files, sourceFile{path, lineEnd.Split(strings.TrimPrefix(string(text), "\uFEFF"), -1)})
 	}
 	return files, nil
 }

@@ -27,10 +27,11 @@ var options = map[Tool][]string{
 	Initcheck: {"--check-api-memory-access", "no"},
 }
 
-// Command puts argv under the tool. PyTorch's allocator is turned off, as it hides the bounds and the age of tensors.
+// Command puts argv under the tool. PyTorch's allocator is turned off, as it hides the bounds and the age of tensors,
+// and the worker is told to exit properly, so that the tool gets to write all that it has.
 func (t Tool) Command(program string, argv []string) []string {
 	return slices.Concat([]string{
-		"env", "PYTORCH_NO_CUDA_MEMORY_CACHING=1", program, "--tool", string(t),
+		"env", "PYTORCH_NO_CUDA_MEMORY_CACHING=1", "AKO_PROPER_EXIT=1", program, "--tool", string(t),
 		"--print-limit", "20", "--show-backtrace", "device", "--report-api-errors", "no", "--launch-timeout", "600",
 	}, options[t], argv)
 }

@@ -43,5 +43,5 @@ def serve(*, folder: str, device: str, idle_s: float, owner: int) -> None:
             Path(folder, "error.json").write_text(json.dumps(error))
             break
     # AMD's profilers write their files at a proper exit; ncu needs none, and it takes a second.
-    if fork.device.describe()["kind"] != "rocm":
+    if fork.device.describe()["kind"] != "rocm" and "AKO_PROPER_EXIT" not in profilers_own:
         os._exit(0)
