@@ -27,13 +27,16 @@ func printDebugReport(w io.Writer, report precision.Report) {
 		}
 		printReason(w, strings.Join(found.Details, "\n"))
 	}
-	if report.Correct != nil && *report.Correct && report.Seed != 0 {
-		return
+	if report.Reason != "" {
+		fmt.Fprintln(w)
 	}
-	fmt.Fprintln(w)
 	printDebuggedError(w, report)
 	if report.FirstGrew != nil {
 		printFact(w, "First grew", report.FirstGrew.Reason)
+	}
+	// A solution that ako itself checked and found right had no stage run.
+	if !report.Wrong() && report.Seed != 0 {
+		return
 	}
 	fmt.Fprintln(w)
 	for _, answer := range report.Stages {

@@ -34,7 +34,7 @@ def locate(runner: Runner, *, problem: Facts, slot: Facts, reference: Facts, run
         wrong = trials.reproduce(failed)
     except uncompiled.InterpreterLimitError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return {"kind": "raises", "error": failures.describe(error)}
     _parting = Parting(trials)
     return (_parting.find() if wrong else {"kind": "right"}) | {"programs": trials.programs}
