@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"ako/bench/words"
 )
 
 // Figure names one piece of evidence. Names that end in _pct are percentages.
@@ -58,20 +60,20 @@ var figureWords = []struct {
 	{TensorPct, "tensor cores", percent, true},
 	{OccupancyPct, "occupancy", percent, false},
 	{TheoreticalOccupancyPct, "theoretical occupancy", percent, false},
-	{Registers, "registers", number, false},
-	{SpillRequests, "spill requests", number, false},
-	{LocalBytes, "local memory traffic", byteSize, false},
-	{ScratchBytes, "scratch a thread", byteSize, true},
-	{SharedBytes, "shared memory", byteSize, true},
-	{GridBlocks, "blocks", number, false},
-	{BlockThreads, "threads a block", number, false},
-	{SMs, "SMs", number, false},
-	{Waves, "waves", number, false},
+	{Registers, "registers", words.Number, false},
+	{SpillRequests, "spill requests", words.Number, false},
+	{LocalBytes, "local memory traffic", words.Bytes, false},
+	{ScratchBytes, "scratch a thread", words.Bytes, true},
+	{SharedBytes, "shared memory", words.Bytes, true},
+	{GridBlocks, "blocks", words.Number, false},
+	{BlockThreads, "threads a block", words.Number, false},
+	{SMs, "SMs", words.Number, false},
+	{Waves, "waves", words.Number, false},
 	{ExcessSectorsPct, "excessive sectors", percent, true},
-	{SectorsPerRequest, "sectors a request", number, true},
+	{SectorsPerRequest, "sectors a request", words.Number, true},
 	{BankConflictPct, "bank conflicts", percent, true},
-	{DRAMBytes, "DRAM traffic", byteSize, false},
-	{LaunchUS, "one launch", microseconds, false},
+	{DRAMBytes, "DRAM traffic", words.Bytes, false},
+	{LaunchUS, "one launch", words.Microseconds, false},
 }
 
 // String lists the figures on one line.

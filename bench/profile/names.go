@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"ako/bench/words"
 )
 
 const shortNameLength = 72
@@ -29,7 +31,7 @@ func ShortName(name string) string {
 	if len(short) > shortNameLength {
 		short = namespace.ReplaceAllString(short, "")
 	}
-	return shorten(short, shortNameLength)
+	return words.Shorten(short, shortNameLength)
 }
 
 // atenName serves PyTorch's generic kernels, which differ only by a function deep in their template arguments.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ako/bench/excerpt"
+	"ako/bench/words"
 )
 
 // readReport has ncu print a report, whose format is ncu's own.
@@ -41,7 +42,7 @@ func (p Profiler) addHotLines(ctx context.Context, r *reading) {
 	}
 	switch {
 	case err != nil:
-		r.note("No hot lines: " + shorten(err.Error(), noteLength))
+		r.note("No hot lines: " + words.Shorten(err.Error(), noteLength))
 	case len(source.hotLines) == 0:
 		r.note("No hot lines: they need ncu's SourceCounters section, and a kernel built with line information (nvcc -lineinfo).")
 	default:
