@@ -111,7 +111,7 @@ class Reference:
             return None
         flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
         try:
-            with tf32.RoundedConvolutions() as mode:
+            with tf32.RoundedConvolutions() as mode:  # type: ignore[no-untyped-call]
                 answer = _call(self.kernel, draw, flats)
         except Exception:
             return None

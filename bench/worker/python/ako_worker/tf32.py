@@ -23,7 +23,7 @@ def rounded(tensor: torch.Tensor) -> torch.Tensor:
     return (bits & -(1 << _DROPPED_BITS)).view(torch.float32)
 
 
-class RoundedConvolutions(TorchDispatchMode):
+class RoundedConvolutions(TorchDispatchMode):  # type: ignore[no-untyped-call]
     used = False
 
     @classmethod
