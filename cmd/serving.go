@@ -21,7 +21,7 @@ YAML, starts vLLM, SGLang or Atom, measures, traces a second run, stops the serv
 writes a result folder. Flags override the file. Several values, as in --concurrency 1,8,64,
 make a sweep.
 
-The last lines give the --metric figures, so the command can be a run's --bench.
+RUNTIME and METRIC lines give the --metric figures, so the command can be a run's --bench.
 
 Exit status: 0 every request completed; 1 some or all failed; 2 ako could not measure.`,
 		Example: `  ako serving --url http://127.0.0.1:8000 --concurrency 8 --num-prompts 80 --input-len 512 --output-len 128
@@ -32,6 +32,10 @@ Exit status: 0 every request completed; 1 some or all failed; 2 ako could not me
 		RunE: func(command *cobra.Command, args []string) error {
 			if o.compare {
 				return o.runComparison(a, args)
+			}
+			if len(o.goodput) > 0 {
+				// vLLM's client takes its limits as separate words.
+				o.goodput, args = append(o.goodput, args...), nil
 			}
 			if len(args) > 0 {
 				return usageErrorf("%q belongs to no flag; give -b FILE, --url BASE or --compare OLD NEW", serving.Request{}.Secrets().Hide(args[0]))

@@ -9,6 +9,8 @@ import (
 	"ako/bench/serving/load"
 	"ako/bench/trace"
 	"ako/bench/trace/render"
+	"ako/bench/trace/roofline"
+	"ako/bench/trace/source"
 )
 
 // Profile is what the profiled run showed. None of its times is a latency.
@@ -18,6 +20,8 @@ type Profile struct {
 
 	gaps      *trace.GapAnalysis
 	rooflines []string
+	checkouts []string
+	gpuSpec   string
 }
 
 // Kernel is a row of Magpie's kernel_summary.
@@ -31,7 +35,15 @@ type Kernel struct {
 const summaryKernels, bottlenecks = 50, 5
 
 func (b *benchmark) analyse(ctx context.Context, w load.Workload) error {
-	report, err := trace.Analyze(ctx, b.Profile.TraceDir, trace.Options{Gap: b.Config.Gaps(), Progress: b.Progress})
+	options := trace.Options{Gap: b.Config.Gaps(), Progress: b.Progress}
+	if b.Config.GPUSpec != "" {
+		peaks, err := roofline.ReadPeaks(b.Config.GPUSpec)
+		if err != nil {
+			return err
+		}
+		options.Peaks = peaks
+	}
+	report, err := trace.Analyze(ctx, b.Profile.TraceDir, options)
 	if err != nil {
 		return err
 	}
@@ -45,8 +57,39 @@ func (b *benchmark) analyse(ctx context.Context, w load.Workload) error {
 			return err
 		}
 	}
+	if report.Gap != nil && b.Config.FindSources {
+		b.Progress("finding the kernels' source")
+		if err := findSources(ctx, report, b.Config.Checkouts); err != nil {
+			b.Warnings = append(b.Warnings, "the gap analysis has no sources: "+err.Error())
+		}
+	}
 	_, err = render.GapFiles(report.Gap).Write(b.Folder)
 	return err
+}
+
+func findSources(ctx context.Context, report *trace.Report, checkouts []string) error {
+	finder, err := source.NewFinder(ctx, checkouts)
+	if err != nil {
+		return err
+	}
+	defer finder.Close()
+	if err := report.FindSources(ctx, finder); err != nil {
+		return err
+	}
+	report.AddSourcesToGap()
+	return nil
+}
+
+// command is the one that says all that the trace shows.
+func (p *Profile) command() string {
+	line := "ako trace " + quote(p.TraceDir)
+	for _, checkout := range p.checkouts {
+		line += " --source " + quote(checkout)
+	}
+	if p.gpuSpec != "" {
+		line += " --gpu-spec " + quote(p.gpuSpec)
+	}
+	return line
 }
 
 func (p *Profile) hottest() []Kernel { return p.Kernels[:min(len(p.Kernels), bottlenecks)] }
@@ -68,7 +111,9 @@ func (p *Profile) addTo(report map[string]any) {
 }
 
 func (p *Profile) writeText(w io.Writer) {
-	fmt.Fprintf(w, "\nThe profiled run; `ako trace %s` says more\n", quote(p.TraceDir))
+	if len(p.Kernels) > 0 {
+		fmt.Fprintln(w, "\nThe hottest kernels of the profiled run")
+	}
 	for _, kernel := range p.hottest() {
 		fmt.Fprintf(w, "  %5.1f%%  %s\n", kernel.Percent, profile.ShortName(kernel.Name))
 	}

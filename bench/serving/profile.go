@@ -17,8 +17,8 @@ import (
 
 const traceFolder = "torch_trace"
 
-// profile makes a failure a warning, since the clean figures stand without a trace.
-func (b *benchmark) profile(ctx context.Context) {
+// profile makes a failure a warning, since the clean figures stand without a trace. Only Ctrl-C is an error.
+func (b *benchmark) profile(ctx context.Context) error {
 	w := b.Workloads[len(b.Workloads)-1]
 	dir, err := filepath.Abs(b.folder.join(traceFolder))
 	if err == nil {
@@ -28,13 +28,17 @@ func (b *benchmark) profile(ctx context.Context) {
 		err = b.withServer(ctx, dir, profiledLog, func(ctx context.Context) error { return b.trace(ctx, w, dir) })
 	}
 	if err == nil {
-		b.Profile = &Profile{TraceDir: b.folder.join(traceFolder), Kernels: []Kernel{}}
+		b.Profile = &Profile{TraceDir: b.folder.join(traceFolder), Kernels: []Kernel{}, checkouts: b.Config.Checkouts, gpuSpec: b.Config.GPUSpec}
 		b.Progress("analysing the trace")
 		err = b.analyse(ctx, w)
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return context.Cause(ctx)
 	}
 	if err != nil {
 		b.Warnings = append(b.Warnings, "the profiled run failed, and the figures stand without it: "+cmp.Or(context.Cause(ctx), err).Error())
 	}
+	return nil
 }
 
 // trace records two rounds of short replies: enough for every kind of step, in a file that can still be read.

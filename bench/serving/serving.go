@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"time"
@@ -114,48 +113,14 @@ func Run(ctx context.Context, request Request) (Report, error) {
 	b.Folder = b.folder.path
 
 	err = b.withServer(ctx, "", cleanLog, b.measure)
-	// The figures are saved first, as a profiler may take long or bring the machine down.
-	if err == nil && b.profiles() && !b.Failed() {
-		if err = b.folder.save(b.Report, nil); err == nil {
-			b.profile(ctx)
-		}
-	}
 	if err != nil && b.Folder != "" && b.launches() {
 		err = fmt.Errorf("%w\nThe whole log is in %s", err, b.folder.join(cleanLog))
 	}
+	// The figures are saved first, as a profiler may take long or bring the machine down.
+	if err == nil && b.profiles() && !b.Failed() {
+		if err = b.folder.save(b.Report, nil); err == nil {
+			err = b.profile(ctx)
+		}
+	}
 	return b.Report, errors.Join(err, b.folder.save(b.Report, err))
-}
-
-func (b *benchmark) measure(ctx context.Context) error {
-	for _, w := range b.Workloads {
-		if err := b.warmUp(ctx, w); err != nil {
-			return err
-		}
-		runs := make([]load.Run, b.Repeat)
-		for i := range runs {
-			stage := "sending " + w.String()
-			if b.Repeat > 1 {
-				stage = fmt.Sprintf("run %d of %d: %s", i+1, b.Repeat, w)
-			}
-			b.Progress(stage)
-			var err error
-			if runs[i], err = b.client.Run(ctx, w); err != nil {
-				return err
-			}
-		}
-		b.Results = append(b.Results, b.result(w, runs))
-	}
-	return b.chooseMetrics(b.Request.Metrics)
-}
-
-// warmUp fills every stream once, so that the server has met that batch size.
-func (b *benchmark) warmUp(ctx context.Context, w load.Workload) error {
-	const longestReply = 32
-	if w.Prompts = min(w.Prompts, max(w.Concurrency, 1)); b.Warmup >= 0 {
-		w.Prompts = b.Warmup
-	}
-	w.Rate, w.OutputLen = math.Inf(1), min(w.OutputLen, longestReply)
-	b.Progress("warming up")
-	_, err := b.client.Run(ctx, w)
-	return err
 }

@@ -11,7 +11,7 @@ import (
 	"ako/bench/serving/load"
 )
 
-// WriteText writes the report for people. Its last lines are the metrics, which a step reads.
+// WriteText writes the report for people. Near its end are the metrics, which a step reads.
 func (r Report) WriteText(w io.Writer) {
 	if len(r.Results) == 1 {
 		r.Results[0].writeText(w)
@@ -43,6 +43,9 @@ func (r Report) WriteText(w io.Writer) {
 	for _, metric := range r.Metrics {
 		notes = append(notes, metric.String())
 	}
+	if r.Profile != nil {
+		notes = append(notes, "Next: "+r.Profile.command())
+	}
 	fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
 }
 
@@ -52,7 +55,8 @@ func (r Result) writeText(w io.Writer) {
 		runs = fmt.Sprintf(", over %d runs", len(r.Runs))
 	}
 	fmt.Fprintf(w, "%s at %s: %s\n", r.Model, r.URL, r.Workload)
-	fmt.Fprintf(w, "%d of %d requests completed in %s s%s\n", f.Count("completed"), f.Count("completed")+f.Count("failed"), figure(f["duration"]), runs)
+	fmt.Fprintf(w, "%d of %d requests completed in %s s%s, after %d untimed\n",
+		f.Count("completed"), f.Count("completed")+f.Count("failed"), figure(f["duration"]), runs, r.Untimed)
 	if f.Count("completed") == 0 {
 		return
 	}

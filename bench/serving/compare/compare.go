@@ -1,10 +1,11 @@
-// Package compare sets two serving results side by side. Its unit is the run: requests of one
-// run share batches, so their scatter says nothing of how far a second run would land. One
-// run a side therefore gives a ratio and no verdict.
+// Package compare sets two serving results side by side. Its unit is the run. A lone run has an
+// interval from its own requests, which cannot show how far a second run would land, so a
+// change must then be large, and is never confirmed.
 package compare
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -86,10 +87,14 @@ func Results(oldPath, newPath string, keys []string) (Comparison, error) {
 
 func (c *Comparison) add(before, after []run, keys []string) error {
 	all := slices.Concat(before, after)
-	judged := c.vet(all, min(len(before), len(after)))
+	fewest := min(len(before), len(after))
+	judged := c.vet(all, fewest)
 	w := Workload{Name: describe(after[0]), OldRuns: len(before), NewRuns: len(after)}
 	for _, key := range keys {
-		if slices.ContainsFunc(all, func(r run) bool { _, known := r.number(key); return !known }) {
+		if values := samples(all, key); slices.Min(values) <= 0 {
+			if slices.Max(values) > 0 {
+				c.warn("%s is left out, as it is 0 or missing in some runs", key)
+			}
 			continue
 		}
 		old, fresh := samples(before, key), samples(after, key)
@@ -99,13 +104,19 @@ func (c *Comparison) add(before, after []run, keys []string) error {
 			old, fresh = fresh, old
 		}
 		change := stats.Unpaired{Stored: [][]float64{old}, Candidate: [][]float64{fresh}, MinEffect: spec.Defaults().Timing.MinEffect}.Compare()
-		if f.Ratio, f.Interval = change.Ratio, change.Interval; judged {
+		if fewest == 1 {
+			change.Change = loneChange(change.Ratio, math.Hypot(margin(before, key), margin(after, key)))
+		}
+		if f.Ratio, f.Interval = change.Ratio, change.Interval; judged && f.Interval != nil {
 			f.Outcome, f.Confirmed = &change.Outcome, change.Confirmed
 		}
 		w.Figures = append(w.Figures, f)
 	}
 	if len(w.Figures) == 0 {
 		return fmt.Errorf("the runs with %s do not all have a figure to compare; ako looked for %s", w.Name, strings.Join(keys, ", "))
+	}
+	if !slices.ContainsFunc(w.Figures, func(f Figure) bool { return f.Interval != nil }) {
+		c.warn("there is no interval, which needs two runs, or the times of each request (--save-detailed in `vllm bench serve`)")
 	}
 	c.Workloads = append(c.Workloads, w)
 	return nil
@@ -129,12 +140,12 @@ func (c *Comparison) vet(all []run, fewest int) bool {
 	switch {
 	case failed:
 		c.warn("requests failed, which left the server less to do, so there is no verdict")
-	case fewest < 2:
-		c.warn("one run does not show how far runs differ, so there is no interval and no verdict; measure each side with --repeat %d", confirmingRuns)
+	case fewest == 1:
+		c.warn("one run cannot show how far runs differ, so a change must pass %.0f%%; to confirm one, measure each side with --repeat %d", 100*assumedDrift, confirmingRuns)
 	case fewest < confirmingRuns:
 		c.warn("%d runs a side are needed to confirm a change; measure each side with --repeat %[1]d", confirmingRuns)
 	}
-	return !failed && fewest > 1
+	return !failed
 }
 
 func samples(runs []run, key string) []float64 {

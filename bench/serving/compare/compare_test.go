@@ -59,6 +59,7 @@ func TestWhatGivesNoVerdict(t *testing.T) {
 		"requests failed": strings.Repeat(strings.NewReplacer(`"completed": 10`, `"completed": 5`, "1000", "500", "500", "250").Replace(vllmResult(200, 5)), 2),
 		"does not give its concurrency": `{"model": "m", "latency": {"tpot": {"median_ms": 5}, "e2el": {"mean_ms": 0}},
 			"throughput": {"output_throughput": 200, "completed_requests": 10, "total_input_tokens": 1010, "total_output_tokens": 500}}`,
+		"mean_e2el_ms is left out": strings.Replace(vllmResult(200, 5), `"mean_e2el_ms": 9`, `"mean_e2el_ms": 0`, 1),
 		"no interval": `{"request_rate": Infinity, "max_concurrency": 4, "completed": 10, "total_input_tokens": 1000,
 			"total_output_tokens": 500, "output_throughput": 200, "median_tpot_ms": 5}`,
 	} {
@@ -70,6 +71,28 @@ func TestWhatGivesNoVerdict(t *testing.T) {
 			if f.Outcome != nil || f.Ratio != 2 {
 				t.Errorf("%s: %+v", warning, f)
 			}
+		}
+	}
+}
+
+func TestLoneRuns(t *testing.T) {
+	withMargin := func(tpot, margin float64) string {
+		return strings.Replace(vllmResult(100, tpot), "}", fmt.Sprintf(`, "margins": {"median_tpot_ms": %v}}`, margin), 1)
+	}
+	detailed := strings.Replace(vllmResult(100, 5), "}", `, "duration": 1, "input_lens": [9, 9, 9, 9], "output_lens": [2, 2, 2, 2],
+		"ttfts": [0.1, 0.1, 0.1, 0.1], "itls": [[0.0049], [0.005], [0.0051], [0.005]]}`, 1)
+	for after, want := range map[string]stats.Outcome{
+		withMargin(8, 0.01): stats.Improved, withMargin(12, 0.01): stats.Regression,
+		withMargin(8, 0.3): stats.NoChange, withMargin(9.8, 0): stats.NoChange,
+		detailed: stats.Improved, vllmResult(100, 5) + vllmResult(100, 5.1) + vllmResult(100, 4.9): stats.Improved,
+	} {
+		c, err := compareTexts(t, withMargin(10, 0.01), after)
+		if err != nil {
+			t.Fatal(err)
+		}
+		f := c.Workloads[0].Figures[1]
+		if f.Outcome == nil || *f.Outcome != want || f.Confirmed || !(f.Interval[0] < f.Ratio && f.Ratio < f.Interval[1]) {
+			t.Errorf("%s gave %+v, want %s", after, f, want)
 		}
 	}
 }

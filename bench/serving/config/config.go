@@ -42,8 +42,14 @@ type Config struct {
 	// Profile asks for a second run under PyTorch's profiler, and Roofline and RankKernels for analyses of its trace.
 	Profile, Roofline, RankKernels bool
 	GapSettings                    trace.GapSettings
-	GPUs                           GPUSelection
-	Ray                            RayConfig
+	// FindSources adds each kernel's source to the ranking, from Checkouts or else from installed packages.
+	FindSources bool
+	Checkouts   []string
+	// GPUSpec is a file with the GPU's peaks, for the roofline.
+	GPUSpec string
+
+	GPUs GPUSelection
+	Ray  RayConfig
 
 	// Remarks name the keys that have no effect, or look misspelt.
 	Remarks []node.Remark

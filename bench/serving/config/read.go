@@ -3,13 +3,8 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"ako/bench/magpie/node"
 )
@@ -60,74 +55,6 @@ func parse(name string, content []byte) (Config, error) {
 
 var runnerArchitectures = map[string]string{
 	"mi300x": "gfx942", "mi325x": "gfx942", "mi350x": "gfx950", "mi355x": "gfx950", "a100": "sm_80", "h100": "sm_90", "h200": "sm_90", "b200": "sm_100",
-}
-
-// setter reads one key's value.
-type setter = func(node.Field) error
-
-// keys is a section.
-type keys map[string]setter
-
-func (k keys) read(section node.Field) error {
-	return section.Each(func(f node.Field) error { return k[f.Name](f) }, slices.Sorted(maps.Keys(k))...)
-}
-
-// with gives several keys the same setter.
-func (k keys) with(set setter, names ...string) keys {
-	for _, name := range names {
-		k[name] = set
-	}
-	return k
-}
-
-func into[T any](target *T, read func(node.Field) (T, error)) setter {
-	return func(f node.Field) (err error) {
-		*target, err = read(f)
-		return err
-	}
-}
-
-func text(target *string) setter { return into(target, node.Field.Text) }
-
-func flag(target *bool) setter { return into(target, node.Field.Bool) }
-
-func seconds(target *time.Duration) setter { return into(target, node.Field.Seconds) }
-
-func oneOf(target *string, allowed ...string) setter {
-	return into(target, func(f node.Field) (string, error) { return f.OneOf(allowed...) })
-}
-
-// path knows ~, which no shell is there to expand.
-func path(target *string) setter {
-	return into(target, func(f node.Field) (string, error) {
-		value, err := f.Text()
-		if rest, found := strings.CutPrefix(value, "~/"); found {
-			value = filepath.Join(os.Getenv("HOME"), rest)
-		}
-		return value, err
-	})
-}
-
-func whole(target *int, least, most int) setter {
-	return into(target, func(f node.Field) (int, error) {
-		value, err := f.Text()
-		number, wrong := strconv.Atoi(strings.ReplaceAll(strings.TrimSpace(value), "_", ""))
-		if err == nil && (wrong != nil || number < least || number > most) {
-			err = f.Errorf("is %q; give one whole number from %d to %d", value, least, most)
-		}
-		return number, err
-	})
-}
-
-func number(target *float64, most float64) setter {
-	return into(target, func(f node.Field) (float64, error) {
-		value, err := f.Text()
-		number, wrong := strconv.ParseFloat(strings.TrimSpace(value), 64)
-		if err == nil && (wrong != nil || !(number >= 0 && number <= most)) {
-			err = f.Errorf("is %q; give a number from 0 to %.0f, with a point for decimals", value, most)
-		}
-		return number, err
-	})
 }
 
 // ignored names a key, unless its value is one of those that ask for nothing but what ako does.

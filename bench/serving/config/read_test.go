@@ -59,6 +59,16 @@ func TestSample(t *testing.T) {
 	}
 }
 
+func TestPathsThatAreNotThereAreNamed(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HOME", dir)
+	c, err := parse("b.yaml", []byte("benchmark:\n model: m\n gap_analysis: {kernel_source_repos: [~/., ~/gone]}\n profiler: {tracelens: {gpu_arch_config: ~/gone}}"))
+	want := []string{"3 gap_analysis.kernel_source_repos", "4 profiler.tracelens.gpu_arch_config"}
+	if err != nil || !slices.Equal(c.Checkouts, []string{dir}) || c.GPUSpec != "" || !slices.Equal(remarks(c), want) {
+		t.Errorf("%q, %q, %q, %v", c.Checkouts, c.GPUSpec, remarks(c), err)
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                      "names no model",

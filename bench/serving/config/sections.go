@@ -1,8 +1,13 @@
 package config
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+
 	"ako/bench/magpie"
 	"ako/bench/magpie/node"
+	"ako/bench/serving/secret"
 )
 
 const (
@@ -43,7 +48,7 @@ func (r *reader) profiler() keys {
 		"tracelens": keys{
 			"enabled":            flag(&r.Roofline),
 			"auto_patch_runtime": r.ignored("ako builds no image; name a patched one in docker_image", "false"),
-			"gpu_arch_config":    r.ignored("give that file to `ako trace`"),
+			"gpu_arch_config":    r.existing(func(file string) { r.GPUSpec = file }),
 		}.with(r.ignored(ownAnalysis, "inference", "all", "csv"),
 			"analysis_mode", "analysis_stages", "export_format", "tracelens_repo_path", "extension_wheel_path", "cli_timeout_seconds").
 			with(r.ignored(ownAnalysis, "true"), "perf_report_enabled").
@@ -55,15 +60,32 @@ func (r *reader) gapAnalysis() keys {
 	const most = 1_000_000_000
 	gaps := &r.GapSettings
 	return keys{
-		"enabled":           flag(&r.RankKernels),
-		"top_k":             whole(&gaps.TopK, 1, most),
-		"trace_start_pct":   number(&gaps.StartPct, 100),
-		"trace_end_pct":     number(&gaps.EndPct, 100),
-		"min_duration_us":   number(&gaps.MinDurationUS, most),
-		"categories":        into(&gaps.Categories, node.Field.Texts),
-		"ignore_categories": into(&gaps.IgnoreCategories, node.Field.Texts),
-	}.with(r.ignored("`ako trace` finds the sources, in checkouts that you name", "false"),
-		"find_kernel_sources", "kernel_source_repos", "auto_clone_repos", "repos_base_dir")
+		"enabled":             flag(&r.RankKernels),
+		"top_k":               whole(&gaps.TopK, 1, most),
+		"trace_start_pct":     number(&gaps.StartPct, 100),
+		"trace_end_pct":       number(&gaps.EndPct, 100),
+		"min_duration_us":     number(&gaps.MinDurationUS, most),
+		"categories":          into(&gaps.Categories, node.Field.Texts),
+		"ignore_categories":   into(&gaps.IgnoreCategories, node.Field.Texts),
+		"find_kernel_sources": flag(&r.FindSources),
+		"kernel_source_repos": r.existing(func(folder string) { r.Checkouts = append(r.Checkouts, folder) }),
+	}.with(r.ignored("ako clones nothing; name your checkouts in kernel_source_repos", "false"), "auto_clone_repos", "repos_base_dir")
+}
+
+// existing keeps each path that is there, and names the others before a long run would miss them.
+func (r *reader) existing(keep func(path string)) setter {
+	return func(f node.Field) error {
+		names, err := f.Texts()
+		for _, name := range names {
+			absolute, _ := filepath.Abs(underHome(name))
+			if _, err := os.Stat(absolute); err != nil {
+				r.Remarks = append(r.Remarks, f.Remark(fmt.Sprintf("names %q, which is no path on this machine and is left out", secret.Set{}.Hide(name))))
+			} else if name != "" {
+				keep(absolute)
+			}
+		}
+		return err
+	}
 }
 
 func (r *reader) gpuSelection() keys {
@@ -92,13 +114,4 @@ func (r *reader) ray() keys {
 		section[name] = r.ignored(why, "false")
 	}
 	return section
-}
-
-func variables(section node.Field) (map[string]string, error) {
-	fields, err := section.Variables()
-	values := map[string]string{}
-	for i := 0; i < len(fields) && err == nil; i++ {
-		values[fields[i].Name], err = fields[i].Text()
-	}
-	return values, err
 }

@@ -37,13 +37,18 @@ func (c Config) YAML(secrets secret.Set) ([]byte, error) {
 	if c.GPUs.Count > 0 {
 		selection["count"] = c.GPUs.Count
 	}
+	tracelens := section{"enabled": c.Roofline}
+	if c.GPUSpec != "" {
+		tracelens["gpu_arch_config"] = c.GPUSpec
+	}
 	gaps := c.GapSettings
 	benchmark := section{
 		"run_mode": c.RunMode, "envs": envs, "gpu_selection": selection,
-		"profiler": section{"torch_profiler": section{"enabled": c.Profile}, "tracelens": section{"enabled": c.Roofline}},
+		"profiler": section{"torch_profiler": section{"enabled": c.Profile}, "tracelens": tracelens},
 		"gap_analysis": section{
 			"enabled": c.RankKernels, "top_k": gaps.TopK, "trace_start_pct": gaps.StartPct, "trace_end_pct": gaps.EndPct,
 			"min_duration_us": gaps.MinDurationUS, "categories": gaps.Categories, "ignore_categories": gaps.IgnoreCategories,
+			"find_kernel_sources": c.FindSources, "kernel_source_repos": c.Checkouts,
 		},
 		"server_lifecycle": section{"server_ready_timeout_s": c.ReadyTimeout.Seconds()},
 	}

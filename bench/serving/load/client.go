@@ -40,7 +40,9 @@ type Client struct {
 	dialect   dialect
 	// reconnects is set for a server whose connections do not outlast a stream.
 	reconnects bool
-	sent       atomic.Uint64
+	// givesReasons is set once the server has ended a reply with a finish_reason.
+	givesReasons atomic.Bool
+	sent         atomic.Uint64
 }
 
 // NewClient takes the server's address with or without http:// and /v1.
@@ -65,6 +67,9 @@ func NewClient(address string) (*Client, error) {
 
 // URL is the server's address, without credentials.
 func (c *Client) URL() string { return c.base }
+
+// Sent counts the completion requests so far, timed or not.
+func (c *Client) Sent() int { return int(c.sent.Load()) }
 
 func (c *Client) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
@@ -112,6 +117,12 @@ func (c *Client) Call(ctx context.Context, method, path string, body []byte) ([]
 	}
 	defer response.Body.Close()
 	return io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+}
+
+// Healthy reports whether the server passes its health check, or is up and has none.
+func (c *Client) Healthy(ctx context.Context) bool {
+	_, err := c.Call(ctx, http.MethodGet, "/health", nil)
+	return err == nil || statusOf(err) == http.StatusNotFound
 }
 
 // firstModel returns the first model that the server lists.

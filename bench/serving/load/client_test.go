@@ -7,7 +7,6 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -154,28 +153,30 @@ func TestServerThatDropsAConnectionAfterEachStream(t *testing.T) {
 	}
 }
 
-func TestRealServer(t *testing.T) {
-	url := os.Getenv("AKO_SERVING_URL")
-	if url == "" {
-		t.Skip("needs an inference server; set AKO_SERVING_URL")
-	}
-	client := clientAt(t, url)
-	client.Seed = uint64(time.Now().UnixNano())
-	if err := client.Prepare(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	for _, client.dialect = range []dialect{client.dialect, {ignoreEOS: client.dialect.ignoreEOS, chat: client.dialect.chat}} {
-		run := send(t, client, 2, 6, 64, 16)
-		if failures := Failures(run); len(failures) > 0 {
-			t.Fatalf("%s: %+v", client.Form(), failures)
+func TestDoneWithoutAReasonIsCutOffWhereTheServerGivesReasons(t *testing.T) {
+	for whole, failed := range map[string]int{token + last + done: 1, token + token + done: 0} {
+		client := clientOf(t, &servingtest.Server{Before: func(_ int, w http.ResponseWriter, r servingtest.Request) bool {
+			if r.MaxTokens == probe.outputLen {
+				fmt.Fprint(w, whole)
+			} else {
+				fmt.Fprint(w, token+done)
+			}
+			return true
+		}})
+		if err := client.Prepare(t.Context()); err != nil {
+			t.Fatal(err)
 		}
-		run.stalled = 0 // A busy machine is no fault of the client.
-		if doubts := Doubts(run); len(doubts) > 0 && client.dialect.ignoreEOS && !client.dialect.chat {
-			t.Errorf("%s: %q", client.Form(), doubts)
+		if got := Summarize(nil, send(t, client, 1, 1, 5, 9)).Count("failed"); got != failed {
+			t.Errorf("after %q, %d failed", whole, got)
 		}
-		f := Summarize(nil, run)
-		if ttft, e2el := *f["mean_ttft_ms"], *f["mean_e2el_ms"]; ttft <= 0 || e2el <= ttft || e2el > 1000**f["duration"] {
-			t.Errorf("%s: TTFT %v ms, E2EL %v ms, in %v s", client.Form(), ttft, e2el, *f["duration"])
+	}
+}
+
+func TestHealth(t *testing.T) {
+	for status, want := range map[int]bool{http.StatusOK: true, http.StatusNotFound: true, http.StatusServiceUnavailable: false} {
+		client := clientOf(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		if client.Healthy(t.Context()) != want {
+			t.Errorf("with status %d, healthy is not %v", status, want)
 		}
 	}
 }

@@ -98,14 +98,3 @@ func refused(err error) bool {
 	status := statusOf(err)
 	return status >= http.StatusMultipleChoices && status < http.StatusTooManyRequests && status != http.StatusRequestTimeout
 }
-
-// Form says how the prompts are sent.
-func (c *Client) Form() string {
-	switch {
-	case c.dialect.tokenIDs:
-		return "token_ids"
-	case c.dialect.chat:
-		return "chat"
-	}
-	return "text"
-}

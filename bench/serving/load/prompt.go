@@ -30,6 +30,17 @@ func (d dialect) path() string {
 	return "/v1/completions"
 }
 
+// Form says how the prompts are sent.
+func (c *Client) Form() string {
+	switch {
+	case c.dialect.tokenIDs:
+		return "token_ids"
+	case c.dialect.chat:
+		return "chat"
+	}
+	return "text"
+}
+
 // body returns the client's nth request.
 func (c *Client) body(d dialect, n uint64, r request) []byte {
 	body := map[string]any{

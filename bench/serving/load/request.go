@@ -88,7 +88,7 @@ func (c *Client) complete(ctx context.Context, d dialect, asked request) reply {
 	if err == nil {
 		defer response.Body.Close()
 		r.software = response.Header.Get("Server")
-		s := stream{reply: &r, quote: c.quote, alive: func() { alarm.Reset(c.Patience) }}
+		s := stream{reply: &r, quote: c.quote, givesReasons: &c.givesReasons, alive: func() { alarm.Reset(c.Patience) }}
 		err = s.read(response.Body)
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,7 +19,7 @@ type event struct {
 	Choices []struct {
 		Text  string
 		Delta struct {
-			Content          string
+			Role, Content    string
 			ReasoningContent string `json:"reasoning_content"`
 		}
 		FinishReason string `json:"finish_reason"`
@@ -42,13 +43,15 @@ type stream struct {
 	quote func(string) string
 	// alive hears of each token chunk.
 	alive func()
+	// givesReasons is shared by all the streams of a server.
+	givesReasons *atomic.Bool
 
 	// data holds an event's lines until they make a JSON value.
 	data []byte
 	// stray is the first line that is no part of any event.
 	stray string
-	// failing is set by `event: error`, finished by a finish_reason, and done by [DONE].
-	failing, finished, done bool
+	// failing is set by `event: error`, opened by a chat's opening event, finished by a finish_reason, and done by [DONE].
+	failing, opened, finished, done bool
 }
 
 func (s *stream) read(body io.Reader) error {
@@ -59,8 +62,8 @@ func (s *stream) read(body io.Reader) error {
 			return err
 		}
 	}
-	// Some servers send neither [DONE] nor a reason, and end after the last token.
-	whole := s.done || s.finished || max(s.texts, s.usage.Completion) >= s.outputLen
+	// Some servers send neither [DONE] nor a reason, and end after the last token. Others send [DONE] even after an abort.
+	whole := s.finished || s.done && !s.givesReasons.Load() || max(s.texts, s.usage.Completion) >= s.outputLen
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
 		return &requestError{Malformed, fmt.Sprintf("a line has more than %d MiB", maxEventBytes>>20)}
@@ -135,12 +138,21 @@ func (s *stream) take(e event, now time.Duration) error {
 		return nil
 	}
 	choice := e.Choices[0]
+	hasText := choice.Text != "" || choice.Delta.Content != "" || choice.Delta.ReasoningContent != ""
+	if opening := choice.Delta.Role != "" && !hasText && choice.FinishReason == ""; opening && !s.opened {
+		// A chat server may name the speaker before it has read the prompt.
+		s.opened = true
+		return nil
+	}
 	s.chunks = append(s.chunks, now)
 	s.alive()
-	if choice.Text != "" || choice.Delta.Content != "" || choice.Delta.ReasoningContent != "" {
+	if hasText {
 		s.texts++
 	}
-	s.finished = s.finished || choice.FinishReason != ""
+	if choice.FinishReason != "" {
+		s.finished = true
+		s.givesReasons.Store(true)
+	}
 	const slack = 1000
 	switch {
 	case choice.FinishReason == "abort":

@@ -3,6 +3,7 @@ package load
 import (
 	"io"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -19,7 +20,7 @@ const (
 
 func readStream(body io.Reader) reply {
 	r := reply{request: request{inputLen: 8, outputLen: 3}, start: time.Now()}
-	s := stream{reply: &r, quote: new(Client).quote, alive: func() {}}
+	s := stream{reply: &r, quote: new(Client).quote, alive: func() {}, givesReasons: new(atomic.Bool)}
 	r.err = s.read(body)
 	return r
 }
@@ -41,6 +42,7 @@ func TestStreamsAsServersSendThem(t *testing.T) {
 		"no end at all":       {token + token + strings.TrimSpace(token), 3, 3},
 		"empty last chunk":    {token + token + strings.Replace(last, `"a"`, `""`, 1) + done, 3, 2},
 		"chat":                {"data: {\"choices\": [{\"delta\": {\"content\": \"a\"}}]}\n\n" + done, 1, 1},
+		"chat that opens":     {"data: {\"choices\": [{\"delta\": {\"role\": \"assistant\", \"content\": null}}]}\n\n" + token + last + done, 2, 2},
 		"huge line":           {strings.Replace(token, `"a"`, `"`+strings.Repeat("a", 3<<20)+`"`, 1) + done, 1, 1},
 	} {
 		if r := readStream(strings.NewReader(c.body)); r.err != nil || len(r.chunks) != c.chunks || r.outputTokens() != c.tokens {

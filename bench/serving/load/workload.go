@@ -63,7 +63,11 @@ func (w Workload) Check() error {
 }
 
 func (w Workload) String() string {
-	text := fmt.Sprintf("%d prompts, %s tokens in, %s out", w.Prompts, w.lengths(w.InputLen), w.lengths(w.OutputLen))
+	text := fmt.Sprintf("%d prompts", w.Prompts)
+	if w.Prompts == 1 {
+		text = "1 prompt"
+	}
+	text += fmt.Sprintf(", %s tokens in, %s out", w.lengths(w.InputLen), w.lengths(w.OutputLen))
 	if !math.IsInf(w.Rate, 1) {
 		text += fmt.Sprintf(", %v a second", w.Rate)
 	}

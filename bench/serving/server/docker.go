@@ -30,7 +30,7 @@ const (
 )
 
 // inherited are the variables of ako's own that a container gets too.
-var inherited = []string{"HF_TOKEN", "HF_ENDPOINT", "HF_HUB_OFFLINE", "VLLM_API_KEY"}
+var inherited = []string{"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_ENDPOINT", "HF_HUB_OFFLINE", "VLLM_API_KEY"}
 
 func (l *Launch) inDocker(c config.Config, o Options) error {
 	kind := "nvidia"

@@ -47,7 +47,7 @@ func Choose(ctx context.Context, c config.Config) (Place, error) {
 		gpus = named
 	case len(gpus) == 0:
 		if c.RunMode == config.Docker && p.architecture == "" {
-			p.Warnings = append(p.Warnings, "no GPU is visible, so the container is set up for NVIDIA; gpu_arch says otherwise")
+			p.Warnings = append(p.Warnings, "no GPU is visible, so the container is set up for NVIDIA; for AMD, set gpu_arch")
 		}
 	case !c.GPUs.Auto, c.Envs["ROCR_VISIBLE_DEVICES"] != "", c.GPUs.Count == 0 && slices.ContainsFunc(c.ExtraArguments(), moreGPUs.MatchString):
 		p.show(ctx, gpus, os.Getenv("CUDA_VISIBLE_DEVICES")+os.Getenv("HIP_VISIBLE_DEVICES") != "")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -122,15 +121,15 @@ func (s *Server) Died(within time.Duration) error {
 	return fmt.Errorf("the server ended (%s); from its log:%s", s.process.ProcessState, s.log.excerpt())
 }
 
-// AwaitHealth returns once the server answers on /health.
+// AwaitHealth returns once the server is ready for requests.
 func (s *Server) AwaitHealth(ctx context.Context, client *load.Client, limit time.Duration) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("server_lifecycle.server_ready_timeout_s (%v) ran out", limit))
 	defer cancel()
 	for pause := firstPause; ctx.Err() == nil; pause = min(pause*3/2, longestPause) {
 		try, cancel := context.WithTimeout(ctx, healthTimeout)
-		_, err := client.Call(try, http.MethodGet, "/health", nil)
+		healthy := client.Healthy(try)
 		cancel()
-		if err == nil {
+		if healthy {
 			return nil
 		}
 		if err := s.Died(pause); err != nil {
