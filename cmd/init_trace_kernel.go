@@ -92,7 +92,7 @@ func useSource(found source.Finding, wrapped bool, config *workspace.Config) (fl
 		return "", ""
 	}
 	content, _ := os.ReadFile(found.File) // It was just read, and init reads it again.
-	isPython := filepath.Ext(found.File) == ".py"
+	isPython := strings.EqualFold(filepath.Ext(found.File), ".py")
 	if !isPython && !externC.Match(content) {
 		return "--in-place --bench CMD", `that file has no extern "C" entry for ako to call, so its repository has to build and time it`
 	}

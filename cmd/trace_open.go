@@ -13,6 +13,7 @@ import (
 
 	"ako/bench/trace"
 	"ako/bench/trace/operator"
+	"ako/bench/words"
 	"ako/workspace"
 )
 
@@ -56,12 +57,12 @@ func (c openCommands) addToRows(rows trace.Breakdown, start string) {
 		if !isEditable(*kernel.Source) {
 			continue
 		}
-		words := []string{start, "--kernel", kernel.Source.Function}
+		command := []string{start, "--kernel", kernel.Source.Function}
 		for _, folder := range c.checkouts {
-			words = append(words, "--source", shellWord(folder))
+			command = append(command, "--source", shellWord(folder))
 		}
 		missing, _ := useSource(*kernel.Source, len(wrapping(rows.Operations, []string{kernel.Name})) > 0, new(workspace.Config))
-		rows.Kernels[i].Open = strings.TrimSpace(strings.Join(append(words, missing), " "))
+		rows.Kernels[i].Open = strings.TrimSpace(strings.Join(append(command, missing), " "))
 	}
 }
 
@@ -84,7 +85,7 @@ func printOpenCommands(w io.Writer, report *trace.Report) {
 		delete(shares, "")
 		commands := slices.SortedFunc(maps.Keys(shares), func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) })
 		for _, command := range commands[:min(shown, len(commands))] {
-			fmt.Fprintf(table, "%s%s\t%s\n", header, share(shares[command]), command)
+			fmt.Fprintf(table, "%s%s\t%s\n", header, words.Share(shares[command]), command)
 			header = ""
 		}
 	}

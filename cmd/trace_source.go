@@ -11,6 +11,7 @@ import (
 
 	"ako/bench/trace"
 	"ako/bench/trace/source"
+	"ako/bench/words"
 	"ako/iterate/plain"
 )
 
@@ -87,17 +88,10 @@ func printSources(w io.Writer, report *trace.Report, top int) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nShare\tKernels\tSource")
 	for _, r := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", share(shares[r]), r.function, strings.TrimSuffix(r.where, ": "+r.function))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", words.Share(shares[r]), r.function, strings.TrimSuffix(r.where, ": "+r.function))
 	}
 	table.Flush()
 	if slices.ContainsFunc(shown, func(k trace.Kernel) bool { return k.Source.Resolution == source.Unresolved && k.Source.Kind == "" }) {
 		fmt.Fprintln(w, "--source DIR names a checkout to look in.")
 	}
-}
-
-func share(percent float64) string {
-	if percent < 9.95 {
-		return fmt.Sprintf("%.1f%%", percent)
-	}
-	return fmt.Sprintf("%.0f%%", percent)
 }

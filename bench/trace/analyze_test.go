@@ -257,3 +257,32 @@ func TestEveryKernelIsCountedOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestCorrelationsMayStartAtZero(t *testing.T) {
+	r := newRecording()
+	r.correlation = -1
+	r.op("aten::mm", 0, 10)
+	r.launch(2, "gemm", 20, 5)
+	equal(t, ops(r.analyze(t, trace.Options{}).Breakdown), "aten::mm 1 5")
+
+	r.correlation = -1
+	r.launch(30, "other", 40, 5)
+	equal(t, ops(r.analyze(t, trace.Options{}).Breakdown), "(unattributed) 2 10")
+}
+
+func TestACollectiveIsNamedByItsOperator(t *testing.T) {
+	r := newRecording()
+	r.op("c10d::allreduce_", 0, 10)
+	r.op("record_param_comms", 1, 8)
+	r.launch(2, "ncclDevKernel_Generic", 20, 5)
+	equal(t, r.analyze(t, trace.Options{}).Operations[0].Name, "c10d::allreduce_")
+}
+
+func TestCatHasARoofline(t *testing.T) {
+	r := newRecording()
+	for _, at := range []float64{0, 50} {
+		r.cpu("cpu_op", "aten::cat", at, 10, object{"Input Dims": []any{[][]int{{600, 1000}, {600, 1000}}, []int{}}, "Input type": []string{"TensorList", "Scalar"}})
+		r.launch(at+2, "CatArrayBatchedCopy<OpaqueType<2u>, unsigned int>", at+20, 4)
+	}
+	equal(t, *r.analyze(t, trace.Options{}).Operations[0].Roofline.Pct, 25)
+}

@@ -159,9 +159,12 @@ func (t *tally) launchesOf(file *events.File) []int32 {
 	byCorrelation := make(map[int64]int32, len(file.APICalls))
 	for i, call := range file.APICalls {
 		switch first, seen := byCorrelation[call.Correlation]; {
-		case call.Correlation == 0 || first == none:
+		case call.Correlation == events.NoCorrelation || first == none:
 		case !seen:
 			byCorrelation[call.Correlation] = int32(i)
+		case call.Correlation == 0:
+			// Where 0 is repeated, it stands for an id that was not recorded.
+			byCorrelation[0] = none
 		case file.Threads[file.APICalls[first].Thread].Process != file.Threads[call.Thread].Process:
 			byCorrelation[call.Correlation] = none
 			t.ambiguous++

@@ -131,14 +131,17 @@ func newOperation(cells []*cell, s scale, peaks *roofline.Peaks) Operation {
 		Call: longest.operation().Call, Category: longest.operation().model.Category, Cost: s.cost(total),
 		Chain: longest.chain(), Kernels: append([]string{}, kernels.longestFirst()...), Launches: kernels.total().calls,
 	}
-	if modelledCalls == 0 || modelledCalls != total.calls {
+	calls := float64(total.calls)
+	if joined, known := roofline.Concatenation(o.Call, o.Kernels); known && calls > 0 {
+		work = joined
+	} else if modelledCalls > 0 && modelledCalls == total.calls {
+		work.Flops, work.Bytes = work.Flops/calls, work.Bytes/calls
+	} else {
 		return o
 	}
 	if slices.ContainsFunc(o.Kernels, crossesBus.MatchString) {
 		peaks = nil
 	}
-	calls := float64(total.calls)
-	work.Flops, work.Bytes = work.Flops/calls, work.Bytes/calls
 	o.Roofline = new(peaks.Place(work, o.TotalUS/calls))
 	if least := o.Roofline.LeastUS; least != nil {
 		o.RooflineSpeedup = s.speedup(max(0, o.TotalUS-*least*calls))

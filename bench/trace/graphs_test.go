@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"ako/bench/benchtest"
@@ -79,5 +80,60 @@ func TestGraphReplays(t *testing.T) {
 			equal(t, string(report.Operations[0].Dims), c.dims)
 			hasNote(t, report, c.note)
 		})
+	}
+}
+
+func TestARealReplayHasTheEagerRunsOperators(t *testing.T) {
+	calls := func(file string) (rows []string) {
+		for _, o := range analyze(t, filepath.Join("testdata", "graph", file), trace.Options{}).Operations {
+			rows = append(rows, fmt.Sprintf("%s %s %s %d %d %q", o.Name, o.Dims, o.Types, o.Calls, o.Launches, slices.Sorted(slices.Values(o.Kernels))))
+		}
+		return slices.Sorted(slices.Values(rows))
+	}
+	replayed, eager := calls("replay.json.gz"), calls("eager.json.gz")
+	if len(eager) != 7 || !slices.Equal(replayed, eager) {
+		t.Errorf("the replay has\n%q\nand the eager run\n%q", replayed, eager)
+	}
+}
+
+// longGraph captures 198 products, a sum and a difference, and replays all but the first few, less the last.
+func longGraph(t *testing.T, lostProducts, lostAtEnd int) *trace.Report {
+	r, kernels := newRecording(), append(slices.Repeat([]string{"gemm"}, 198), addKernel, addKernel)
+	r.call("hipStreamBeginCapture", 0, "")
+	for i, op := range append(slices.Repeat([]string{"aten::mm"}, 198), "aten::add", "aten::sub") {
+		r.op(op, float64(10+10*i), 5)
+		r.call("hipLaunchKernel", float64(11+10*i), kernels[i])
+	}
+	r.call("hipStreamEndCapture", 3000, "")
+	launch := r.call("hipGraphLaunch", 4000, "")
+	for i, kernel := range kernels[lostProducts : len(kernels)-lostAtEnd] {
+		r.gpu("kernel", kernel, float64(5000+i), 1, launch)
+	}
+	return r.analyze(t, trace.Options{})
+}
+
+func TestAReplayMayLackAFewKernels(t *testing.T) {
+	equal(t, ops(longGraph(t, 2, 0).Breakdown), "aten::mm 196 196; aten::add 1 1; aten::sub 1 1")
+	equal(t, ops(longGraph(t, 0, 1).Breakdown), "aten::mm 198 198; (graph replay) 1 1")
+	equal(t, ops(longGraph(t, 3, 0).Breakdown), "(graph replay) 197 197")
+}
+
+func TestCopiesOfAGraph(t *testing.T) {
+	for replayed, want := range map[string]string{
+		"memcpy32_post":           "aten::mm 1 9; aten::copy_ 1 2",
+		"__amd_rocclr_copyBuffer": "aten::mm 1 9; aten::copy_ 1 2",
+		"memset32":                "aten::mm 1 9; (graph replay) 1 2",
+	} {
+		r := newRecording()
+		r.call("cudaStreamBeginCapture", 0, "")
+		r.op("aten::copy_", 10, 5)
+		r.call("cudaMemcpyAsync", 11, "")
+		r.op("aten::mm", 20, 5)
+		r.call("cudaLaunchKernel", 21, "")
+		r.call("cudaStreamEndCapture", 30, "")
+		launch := r.call("cudaGraphLaunch", 40, "")
+		r.gpu("kernel", replayed, 50, 2, launch)
+		r.gpu("kernel", "gemm", 60, 9, launch)
+		equal(t, ops(r.analyze(t, trace.Options{}).Breakdown), want)
 	}
 }

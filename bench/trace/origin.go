@@ -25,8 +25,12 @@ type site struct {
 
 // operation is the signature that work at this site counts for.
 func (s *site) operation() *signature {
-	if s.modelled != nil {
+	switch {
+	case s.modelled != nil:
 		return s.modelled.signature
+	case s.Name == "record_param_comms" && s.parent != nil:
+		// Every collective launches within this label.
+		return s.parent.signature
 	}
 	return s.signature
 }
@@ -115,7 +119,7 @@ type host struct {
 }
 
 // plumbing matches the frames that every launch passes through.
-var plumbing = regexp.MustCompile(`^(.*-packages/)?(torch|triton)/|^<|^nn\.Module: |^contextlib\.py`)
+var plumbing = regexp.MustCompile(`^(.*-packages/)?(torch|triton)/|/triton/(backends|compiler|runtime)/|^<|^nn\.Module: |^contextlib\.py`)
 
 func newHost(file *events.File, c *catalog) *host {
 	const unseen, wanted, unwanted = 0, 1, 2

@@ -3,9 +3,9 @@ package trace
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"ako/bench/trace/roofline"
+	"ako/bench/words"
 )
 
 // remarks says what the trace leaves unknown, and how to record it.
@@ -24,17 +24,19 @@ func (r *Report) remarks(s *survey, t *tally) (notes []string) {
 	note(len(gpus) > 1, "This process used %d GPUs; their times are added.", len(gpus))
 	note(t.ambiguous > 0, "The trace merges several processes, whose launches cannot be told apart. Give the folder of the ranks' own files.")
 	note(r.Clock == ClockCPU, "The trace has no GPU events, so times are the operators' own CPU times.")
-	note(r.Unattributed.Calls > 0, "%s (%.1f%% of the kernel time) had no launch call in the trace: see %s.",
-		counted(r.Unattributed.Calls, "kernel"), percent(r.Unattributed.TotalUS, r.KernelTime.TotalUS), Unattributed)
+	note(r.Unattributed.Calls > 0, "%s (%.1f%% of the kernel time) had no launch call in the trace, and count as %s.",
+		words.Count(r.Unattributed.Calls, "kernel"), percent(r.Unattributed.TotalUS, r.KernelTime.TotalUS), Unattributed)
 
 	g := t.graphs
 	note(g.unexplained > 0 && len(g.all) == 0, "Kernels replayed from graphs have no operator. Give the capture traces with --captures, or record without graphs.")
-	note(g.unexplained > 0 && len(g.all) > 0, "%d of %s fit no one captured graph, and their kernels have no operator. Give the captures of the same server start.", g.unexplained, counted(g.replays, "graph replay"))
-	note(g.shapeless > 0, "%d of %s have operators but no shapes, as no one capture with shapes is of their batch size.", g.shapeless, counted(g.replays, "graph replay"))
+	note(g.unexplained > 0 && len(g.all) > 0, "%d of %s fit no one captured graph, and their kernels have no operator. Give the captures of the same server start.", g.unexplained, words.Count(g.replays, "graph replay"))
+	note(g.shapeless > 0, "%d of %s have operators but no shapes, as no one capture with shapes is of their batch size.", g.shapeless, words.Count(g.replays, "graph replay"))
 
 	has := func(is func(Operation) bool) bool { return slices.ContainsFunc(r.Operations, is) }
 	shapes := has(func(o Operation) bool { return o.Dims != nil })
-	note(!shapes && g.replays == 0 && has(func(o Operation) bool { return !strings.HasPrefix(o.Name, "(") }),
+	note(len(s.files[0].Operators) == 0 && has(func(o Operation) bool { return o.Name == NoOperator }),
+		"The trace has no operators. Record it with the activity CPU too, and with record_shapes=True.")
+	note(!shapes && g.replays == 0 && has(func(o Operation) bool { return !IsStandIn(o.Name) }),
 		"The trace has no shapes, so there is no roofline. Record it with record_shapes=True.")
 	note(has(func(o Operation) bool {
 		return o.Roofline == nil && roofline.ModelOf(o.Call).Known() && o.Category == roofline.EngineAttention
@@ -42,11 +44,4 @@ func (r *Report) remarks(s *survey, t *tally) (notes []string) {
 		"Attention has no roofline, as the steps' names lack the sequence lengths. Turn on the engine's detailed annotations.")
 	note(shapes && r.Clock == ClockGPU && r.Peaks == nil, "No peaks are known for the device %q. Give them with --gpu-spec.", r.Device)
 	return notes
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

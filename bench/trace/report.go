@@ -44,6 +44,11 @@ const (
 	NoOperator = "(no operator)"
 )
 
+// IsStandIn reports whether an operator's name is one of these.
+func IsStandIn(name string) bool {
+	return name == Unattributed || name == GraphReplay || name == NoOperator
+}
+
 // Report is the analysis of one rank.
 type Report struct {
 	Files  []string        `json:"files"`

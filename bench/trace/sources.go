@@ -7,11 +7,14 @@ import (
 	"ako/bench/trace/source"
 )
 
+// minorSharePct is the share of the time below which a kernel is not worth reading all installed Python for.
+const minorSharePct = 1
+
 // FindSources gives each kernel of the report its Source, in every ranking.
 func (r *Report) FindSources(ctx context.Context, finder *source.Finder) error {
 	byName := map[string]*source.Finding{}
 	for _, kernel := range r.Kernels {
-		byName[kernel.Name] = new(finder.Find(ctx, source.Kernel{Name: kernel.Name, File: kernel.File}))
+		byName[kernel.Name] = new(finder.Find(ctx, source.Kernel{Name: kernel.Name, File: kernel.File, Frames: kernel.Frames, Minor: kernel.SharePct < minorSharePct}))
 	}
 	rankings := [][]Kernel{r.Kernels}
 	for _, stage := range r.Stages {

@@ -13,7 +13,7 @@ import (
 // Event is something that took time. Times are nanoseconds.
 type Event struct {
 	Start, End int64
-	// Correlation ties GPU work to the call that launched it; 0 means none.
+	// Correlation ties GPU work to the call that launched it, or is NoCorrelation.
 	Correlation int64
 	// Name and Args are indexes in the File's tables; equal indexes mean equal values.
 	Name, Args int32
@@ -22,6 +22,9 @@ type Event struct {
 	Category uint16
 	Kind     Kind
 }
+
+// NoCorrelation stands where an event has none that can be read.
+const NoCorrelation = -1
 
 // Duration is in nanoseconds.
 func (e Event) Duration() int64 { return e.End - e.Start }

@@ -83,7 +83,7 @@ func (t *tables) add(raw *rawEvent) error {
 			return nil // It began before the recording did.
 		}
 		e, t.begun[e.Thread] = open[len(open)-1], open[:len(open)-1]
-		e.End, e.Args, e.Correlation = end.Start, cmp.Or(e.Args, end.Args), cmp.Or(e.Correlation, end.Correlation)
+		e.End, e.Args, e.Correlation = end.Start, cmp.Or(e.Args, end.Args), max(e.Correlation, end.Correlation)
 	}
 	// The profiler gives a negative duration to what it saw no end of.
 	e.End = max(e.End, e.Start)
@@ -117,9 +117,11 @@ func (t *tables) event(raw *rawEvent, complete bool) (e Event, err error) {
 	e.Args = intern(t.args, &t.file.Args, raw.args, decodeArgs)
 	t.threadKey = append(append(append(t.threadKey[:0], unquoted(raw.process)...), 0), unquoted(raw.thread)...)
 	e.Thread = intern(t.threads, &t.file.Threads, t.threadKey, decodeThread)
+	e.Correlation = NoCorrelation
 	if len(raw.correlation) > 0 {
-		// Work whose correlation cannot be read is unattributed.
-		e.Correlation, _ = strconv.ParseInt(strings.TrimSuffix(string(unquoted(raw.correlation)), ".0"), 10, 64)
+		if id, err := strconv.ParseInt(strings.TrimSuffix(string(unquoted(raw.correlation)), ".0"), 10, 64); err == nil {
+			e.Correlation = id
+		}
 	}
 	return e, nil
 }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ako/bench/trace"
+	"ako/bench/trace/roofline"
 )
 
 type dtype struct {
@@ -201,16 +201,10 @@ func listLiteral(text string) (string, error) {
 	return "[" + strings.Join(items, ", ") + "]", nil
 }
 
-// opaqueType is how PyTorch's copying kernels name the size of an element.
-var opaqueType = regexp.MustCompile(`OpaqueType(?:<|ILj)(\d+)`)
-
 // guessListType makes up for the profiler, which records no dtype for a list of tensors. Of the dtypes with
 // the size that the kernels name, it takes that of a tensor of the same layout or shape, or else the trace's usual one.
 func guessListType(list []tensor, kernels []string, others []trace.Operation) dtype {
-	size := 0
-	if match := opaqueType.FindStringSubmatch(strings.Join(kernels, " ")); match != nil {
-		size, _ = strconv.Atoi(match[1])
-	}
+	size := roofline.ElementSize(kernels)
 	best, bestLikeness := dtype{}, 0
 	for _, other := range others {
 		values, _ := readValues(other.Call)

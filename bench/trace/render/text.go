@@ -14,6 +14,7 @@ import (
 	"ako/bench/profile"
 	"ako/bench/trace"
 	"ako/bench/trace/roofline"
+	"ako/bench/words"
 )
 
 // part is a breakdown with its title.
@@ -58,7 +59,7 @@ func Text(w io.Writer, r *trace.Report, top int) {
 	}
 	fmt.Fprintln(w, "\n\"Removed\" is the most that a stage's busy time can speed up if the row took no time.")
 	if r.Peaks != nil && slices.ContainsFunc(r.Operations, isPlaced) {
-		fmt.Fprintf(w, "\"At peak\" is the same if it ran at its roofline (%s: %s).\n", oneLine(r.Peaks.Name), r.Peaks.Source)
+		fmt.Fprintf(w, "\"At peak\" is the same if it ran at its roofline (%s: %s).\n", shorten(r.Peaks.Name), r.Peaks.Source)
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintln(w, "Note:", note)
@@ -68,7 +69,7 @@ func Text(w io.Writer, r *trace.Report, top int) {
 func isPlaced(o trace.Operation) bool { return o.Roofline != nil && o.Roofline.Pct != nil }
 
 func headline(r *trace.Report) string {
-	source := oneLine(filepath.Base(r.Files[0]))
+	source := shorten(filepath.Base(r.Files[0]))
 	if len(r.Files) > 1 {
 		source += fmt.Sprintf(" and %d more", len(r.Files)-1)
 	}
@@ -78,15 +79,16 @@ func headline(r *trace.Report) string {
 	work := "the operators' time on the CPU"
 	if r.Clock == trace.ClockGPU {
 		work = "the GPU's time"
-		source += fmt.Sprintf(": %s, %s on %s", count(r.KernelTime.Calls, "kernel"), duration(r.KernelTime.TotalUS), cmp.Or(oneLine(r.Device), "an unnamed GPU"))
+		source += fmt.Sprintf(": %s, %s on %s", words.Count(r.KernelTime.Calls, "kernel"), words.Microseconds(r.KernelTime.TotalUS), cmp.Or(shorten(r.Device), "an unnamed GPU"))
 	}
-	hottest, shares := r.Operations[0].Name, map[string]float64{}
+	hottest, shares := subject(r.Operations[0]), map[string]float64{}
 	for _, o := range r.Operations {
-		if shares[o.Name] += o.SharePct; shares[o.Name] > shares[hottest] {
-			hottest = o.Name
+		name := subject(o)
+		if shares[name] += o.SharePct; shares[name] > shares[hottest] {
+			hottest = name
 		}
 	}
-	return fmt.Sprintf("%s takes %s of %s.\n%s", shorten(hottest), percent(shares[hottest]), work, source)
+	return fmt.Sprintf("%s takes %s of %s.\n%s", shorten(hottest), words.Share(shares[hottest]), work, source)
 }
 
 // table writes rows under a header, without the columns that have no figure.
@@ -115,14 +117,14 @@ func timelineCells(t *trace.Timeline) []string {
 		if whole == 0 {
 			return missing
 		}
-		return duration(us)
+		return words.Microseconds(us)
 	}
 	idle := missing
 	if t.TotalUS > 0 {
-		idle = fmt.Sprintf("%s (%s)", duration(t.IdleUS), percent(100*t.IdleUS/t.TotalUS))
+		idle = fmt.Sprintf("%s (%s)", words.Microseconds(t.IdleUS), words.Share(100*t.IdleUS/t.TotalUS))
 	}
 	return []string{
-		duration(t.BusyUS), idle, duration(t.LongestGapUS), duration(t.ComputeUS),
+		words.Microseconds(t.BusyUS), idle, words.Microseconds(t.LongestGapUS), words.Microseconds(t.ComputeUS),
 		ifAny(t.ExposedCommUS, t.CommUS), ifAny(t.CommUS, t.CommUS), ifAny(t.ExposedMemcpyUS, t.MemcpyUS),
 	}
 }
@@ -139,7 +141,7 @@ func writeTimelines(w io.Writer, r *trace.Report) {
 			row[1] = fmt.Sprint(p.steps)
 		}
 		if p.Timeline == nil {
-			rows = append(rows, append(row, duration(p.BusyUS())))
+			rows = append(rows, append(row, words.Microseconds(p.BusyUS())))
 		} else {
 			rows = append(rows, append(row, timelineCells(p.Timeline)...))
 		}
@@ -149,17 +151,22 @@ func writeTimelines(w io.Writer, r *trace.Report) {
 }
 
 func writeRanks(w io.Writer, ranks []trace.Rank) {
+	// Atom's ranks differ only by their folders.
+	shared, _ := filepath.Split(ranks[0].Files[0])
+	for slices.ContainsFunc(ranks, func(r trace.Rank) bool { return !strings.HasPrefix(r.Files[0], shared) }) {
+		shared, _ = filepath.Split(shared[:len(shared)-1])
+	}
 	var rows [][]string
 	for _, rank := range ranks {
 		if len(ranks) > 1 && rank.Timeline != nil {
-			rows = append(rows, slices.Concat([]string{fmt.Sprint(rank.Rank)}, timelineCells(rank.Timeline), []string{shorten(filepath.Base(rank.Files[0]))}))
+			rows = append(rows, slices.Concat([]string{fmt.Sprint(rank.Rank)}, timelineCells(rank.Timeline), []string{shorten(strings.TrimPrefix(rank.Files[0], shared))}))
 		}
 	}
 	table(w, slices.Concat([]string{"Rank"}, timelineHeader, []string{"File"}), rows)
 }
 
 func costCells(c trace.Cost) []string {
-	return []string{duration(c.TotalUS), percent(c.SharePct), fmt.Sprint(c.Calls), speedup(c.MaxSpeedup)}
+	return []string{words.Microseconds(c.TotalUS), words.Share(c.SharePct), fmt.Sprint(c.Calls), speedup(c.MaxSpeedup)}
 }
 
 var costHeader = []string{"Time", "Share", "Calls", "Removed"}
@@ -177,12 +184,16 @@ func rankingTitle(noun string, p part, shown, all int) string {
 	return title
 }
 
+// writeOperations writes nothing where its rows would only repeat the kernels'.
 func writeOperations(w io.Writer, p part, top int) {
+	if len(p.Kernels) > 0 && !slices.ContainsFunc(p.Operations, func(o trace.Operation) bool { return !trace.IsStandIn(o.Name) }) {
+		return
+	}
 	var rows [][]string
 	for _, o := range p.Operations[:min(top, len(p.Operations))] {
 		place := missing
 		if isPlaced(o) {
-			place = percent(*o.Roofline.Pct) + map[string]string{roofline.ComputeBound: " compute", roofline.MemoryBound: " memory"}[o.Roofline.Bound]
+			place = words.Share(*o.Roofline.Pct) + map[string]string{roofline.ComputeBound: " compute", roofline.MemoryBound: " memory"}[o.Roofline.Bound]
 		}
 		rows = append(rows, append(costCells(o.Cost), speedup(o.RooflineSpeedup), place, operationName(o)))
 	}

@@ -55,9 +55,24 @@ func denseAttention(l layout, causalAt int) func(arguments) *Work {
 	}
 }
 
-// pagedHeads reads an engine's attention, whose first tensors are the query, as tokens × heads × size,
-// and the key and the value or their caches, which end in heads × size.
+// attentionBackward has the result's gradient before the query. It takes five products where the forward pass
+// takes two, and moves a gradient for each of the four tensors.
+func attentionBackward(causalAt int) func(arguments) *Work {
+	return func(args arguments) *Work {
+		w := denseAttention(headsFirst, causalAt-1)(args.from(1))
+		if w != nil {
+			w.Flops, w.Bytes = 2.5*w.Flops, 2*w.Bytes
+		}
+		return w
+	}
+}
+
+// pagedHeads reads an engine's attention, in which the output and a workspace may come before the query.
 func pagedHeads(args arguments) *heads {
+	if args.at(1).rank() == 1 {
+		args = args.from(2)
+	}
+	// The query is tokens × heads × size. The key and the value, or their caches, end in heads × size.
 	q, k, v := args.at(0), args.at(1), args.at(2)
 	if q.rank() != 3 || k.rank() < 3 || v.rank() != k.rank() || q.dim(-1) != k.dim(-1) ||
 		k.dim(-2) != v.dim(-2) || k.dim(-2) < 1 || int64(q.dim(1))%int64(k.dim(-2)) != 0 {

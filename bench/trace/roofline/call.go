@@ -124,6 +124,12 @@ func (a arguments) at(i int) tensor {
 	return a.all[i]
 }
 
+// from leaves out the arguments before the ith.
+func (a arguments) from(i int) arguments {
+	a.all, a.Concrete = a.all[min(i, len(a.all)):], a.Concrete[min(i, len(a.Concrete)):]
+	return a
+}
+
 // tensors are the arguments that have at least one dimension.
 func (a arguments) tensors() []tensor {
 	return slices.DeleteFunc(slices.Clone(a.all), func(t tensor) bool { return t.rank() == 0 })
@@ -136,10 +142,14 @@ func (a arguments) value(i int) string {
 	return a.Concrete[i]
 }
 
-// integers reads a value such as "3" or "[1, -1]".
+// items reads a value such as "3" or "[True, False]".
+func (a arguments) items(i int) []string {
+	return strings.FieldsFunc(a.value(i), func(c rune) bool { return strings.ContainsRune("[], ", c) })
+}
+
 func (a arguments) integers(i int) (values []int64) {
-	for field := range strings.SplitSeq(strings.Trim(a.value(i), "[]"), ",") {
-		if n, err := strconv.ParseInt(strings.TrimSpace(field), 10, 64); err == nil {
+	for _, item := range a.items(i) {
+		if n, err := strconv.ParseInt(item, 10, 64); err == nil {
 			values = append(values, n)
 		}
 	}

@@ -10,8 +10,9 @@ func vector(main tensor, flops, bytes float64) *Work {
 	return &Work{flops, bytes, "vector_" + main.name, []Param{{"shape", main.dims}, {"dtype", main.name}}}
 }
 
-// elementwiseInputs returns the result that the inputs broadcast to, and their bytes.
-func elementwiseInputs(args arguments) (result tensor, bytes float64) {
+// elementwiseInputs returns the result that the operands broadcast to, and their bytes. A tensor after them is out=.
+func elementwiseInputs(args arguments, operands int) (result tensor, bytes float64) {
+	args.all = args.all[:min(operands, len(args.all))]
 	inputs := args.tensors()
 	if len(inputs) == 0 {
 		inputs = []tensor{args.at(0)}
@@ -29,17 +30,21 @@ func elementwiseInputs(args arguments) (result tensor, bytes float64) {
 }
 
 // pointwise counts one flop for each result, whatever the function.
-func pointwise(args arguments) *Work {
-	result, bytes := elementwiseInputs(args)
-	return vector(result, result.elements(), bytes+result.size())
+func pointwise(operands int) func(arguments) *Work {
+	return func(args arguments) *Work {
+		result, bytes := elementwiseInputs(args, operands)
+		return vector(result, result.elements(), bytes+result.size())
+	}
 }
 
-func comparing(args arguments) *Work {
-	result, bytes := elementwiseInputs(args)
-	if !result.present() {
-		return nil
+func comparing(operands int) func(arguments) *Work {
+	return func(args arguments) *Work {
+		result, bytes := elementwiseInputs(args, operands)
+		if !result.present() {
+			return nil
+		}
+		return vector(result, result.elements(), bytes+result.elements())
 	}
-	return vector(result, result.elements(), bytes+result.elements())
 }
 
 func copying(args arguments) *Work {

@@ -7,16 +7,20 @@ import (
 
 // The categories of operators, under TraceLens's names.
 const (
-	GEMM            = "GEMM"
-	DenseAttention  = "SDPA_fwd"
-	EngineAttention = "InferenceAttention"
-	Norm            = "NORM_fwd"
-	RMSNorm         = "RMSNorm"
-	Rotary          = "RoPE_fwd"
-	Elementwise     = "elementwise"
-	Reduce          = "reduce"
-	Inductor        = "triton"
-	Other           = "other"
+	GEMM                   = "GEMM"
+	DenseAttention         = "SDPA_fwd"
+	DenseAttentionBackward = "SDPA_bwd"
+	EngineAttention        = "InferenceAttention"
+	Convolution            = "CONV_fwd"
+	ConvolutionBackward    = "CONV_bwd"
+	NormBackward           = "NORM_bwd"
+	Norm                   = "NORM_fwd"
+	RMSNorm                = "RMSNorm"
+	Rotary                 = "RoPE_fwd"
+	Elementwise            = "elementwise"
+	Reduce                 = "reduce"
+	Inductor               = "triton"
+	Other                  = "other"
 )
 
 // Model is what is known of one call.
@@ -66,16 +70,25 @@ var atenRules = []rule{
 	{aten("_scaled_dot_product_(efficient|cudnn)_attention"), DenseAttention, denseAttention(headsFirst, 6)},
 	{aten("_cudnn_attention_forward"), DenseAttention, denseAttention(headsFirst, 10)},
 	{aten("_flash_attention_forward"), DenseAttention, denseAttention(tokensFirst, 8)},
+	{aten("_scaled_dot_product_(flash|efficient)_attention_backward"), DenseAttentionBackward, attentionBackward(11)},
+	{aten("_scaled_dot_product_cudnn_attention_backward"), DenseAttentionBackward, attentionBackward(14)},
+	{aten("_?convolution"), Convolution, convolution},
+	{aten("convolution_backward"), ConvolutionBackward, convolutionBackward},
 	{aten("(native_)?layer_norm"), Norm, layerNorm},
-	{aten("(native_)?group_norm (native_|cudnn_|miopen_)?batch_norm"), Norm, channelNorm},
+	{aten("(native_)?group_norm instance_norm (native_|cudnn_|miopen_)?batch_norm"), Norm, channelNorm},
+	{aten("(native_(layer|group|batch)|(cudnn|miopen)_batch|_fused_rms)_norm_backward _(log_)?softmax_backward_data"), NormBackward, normBackward},
 	{aten("(_fused_)?rms_norm"), RMSNorm, atenRMSNorm},
 	{aten("_softmax _log_softmax"), Norm, softmax},
 	{aten("copy"), Elementwise, copying},
 	{aten("fill zero"), Elementwise, filling},
-	{aten("eq ne lt le gt ge isnan isinf logical_(and|or|not|xor)"), Elementwise, comparing},
-	{aten(`add sub rsub mul div pow neg abs exp exp2 log log1p sqrt rsqrt reciprocal sin cos tanh erf sigmoid silu gelu
-		leaky_relu threshold softplus clamp clamp_min clamp_max maximum minimum remainder floor ceil round where masked_fill
-		addcmul addcdiv lerp bitwise_(and|or|not|xor) (sigmoid|tanh|silu|gelu|threshold)_backward`), Elementwise, pointwise},
+	{aten("cat"), Elementwise, nil},
+	{aten("isnan isinf logical_not"), Elementwise, comparing(1)},
+	{aten("eq ne lt le gt ge logical_(and|or|xor)"), Elementwise, comparing(2)},
+	{aten(`neg abs exp exp2 log log1p sqrt rsqrt reciprocal sin cos tanh erf sigmoid silu gelu mish elu hardswish hardsigmoid
+		leaky_relu threshold softplus floor ceil round bitwise_not`), Elementwise, pointwise(1)},
+	{aten(`add sub rsub mul div pow clamp_min clamp_max maximum minimum remainder bitwise_(and|or|xor)
+		(sigmoid|tanh|silu|gelu|threshold)_backward`), Elementwise, pointwise(2)},
+	{aten("clamp where masked_fill addcmul addcdiv lerp"), Elementwise, pointwise(3)},
 	{aten("sum mean amax amin max min argmax argmin all any"), Reduce, reduction},
 	{aten("cumsum cumprod"), Reduce, scan},
 }
@@ -84,6 +97,7 @@ var engineRules = []rule{
 	{regexp.MustCompile(`^triton_(poi|red|per)_`), Inductor, inductor},
 	// These do more than their arguments show, or wrap the operator that does the work.
 	{engine(`moe|grouped|backward|bwd|mla|reduce`), Other, nil},
+	{regexp.MustCompile(`^sglang_profiler::\w*paged_attention`), EngineAttention, nil},
 	{regexp.MustCompile(`^sglang_profiler::`), Other, nil},
 	{engine(`gemm|scaled_mm|wvSplitK|LLMM1`), GEMM, engineGEMM},
 	{engine(`flash_attn_forward|mha_fwd|fmha_v3_fwd`), DenseAttention, denseAttention(tokensFirst, 5)},
@@ -91,6 +105,7 @@ var engineRules = []rule{
 	{regexp.MustCompile(`^(_vllm_fa\d_C|sgl_kernel)::fwd$`), EngineAttention, nil},
 	{engine(`store_cache|reshape_and_cache`), EngineAttention, cacheWrite},
 	{engine(`rms_?norm`), RMSNorm, engineRMSNorm},
+	{engine(`group_?norm`), Norm, channelNorm},
 	{engine(`rotary_embedding`), Rotary, rotary},
 	{engine(`_and_mul$|mul_and_silu$`), Elementwise, gatedActivation},
 }
@@ -111,7 +126,7 @@ func ModelOf(call Call) Model {
 		} else if r.category == EngineAttention {
 			m.paged = pagedHeads(parseArguments(call))
 		}
-		if m.work != nil && !(m.work.Bytes > 0 && m.work.Flops+m.work.Bytes < implausible) {
+		if m.work != nil && !m.work.plausible() {
 			m.work = nil
 		}
 		return m
@@ -119,8 +134,8 @@ func ModelOf(call Call) Model {
 	return Model{Category: Other}
 }
 
-// implausible is more work than any call does, and keeps sums finite.
-const implausible = 1e24
+// plausible rules out more work than any call does, which keeps sums finite.
+func (w Work) plausible() bool { return w.Bytes > 0 && w.Flops+w.Bytes < 1e24 }
 
 // Dispatches reports whether an operator only picks another one, which then says more.
 func Dispatches(name string) bool {

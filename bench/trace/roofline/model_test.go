@@ -48,6 +48,18 @@ var counted = []struct {
 	{call("flash_attn::_flash_attn_forward", "[[1,2,4,2],[1,8,2,2],[1,8,2,2]]", "hhh", "", "", "", "0.", "1.", "True"), "448 192 matrix_bf16"},
 	{call("aten::_scaled_dot_product_flash_attention", "[[1,4,8,2],[1,2,8,2],[1,2,8,2]]", "hhh"), ""},
 	{call("vllm::unified_attention_with_output", "[[5,4,2],[5,2,2],[5,2,2]]", "hhh"), "1184 400 matrix_bf16"},
+	{call("sglang_profiler::attention_paged_attention_ragged", "[[5,4,2],[99],[5,4,2],[7,1,2,2],[7,1,2,2]]", "hbhhh"), "1184 400 matrix_bf16"},
+	{call("aten::_scaled_dot_product_flash_attention_backward", "[[1,4,8,2],[1,4,8,2],[1,2,8,2],[1,2,8,2]]", "hhhh", append(make([]string, 11), "True")...), "2560 768 matrix_bf16"},
+	// The results are 1×6×3×3, 1×4×4 and 1×6×10.
+	{call("aten::convolution", "[[1,4,5,5],[6,2,3,3],[6]]", "hhh", "", "", "", "[2, 2]", "[1, 1]", "[1, 1]", "False", "[0, 0]", "2"), "1944 536 matrix_bf16"},
+	{call("aten::convolution", "[[1,2,8],[4,2,3],[]]", "ff ", "", "", "", "[1]", "[0]", "[2]", "False", "[0]", "1"), "192 224 matrix_fp32"},
+	{call("aten::convolution", "[[1,4,5],[4,3,3],[]]", "hh ", "", "", "", "[2]", "[1]", "[1]", "True", "[1]", "2"), "360 232 matrix_bf16"},
+	{call("aten::convolution", "[[1,4,5,5],[6,2,3,3],[6]]", "hhh"), ""},
+	{call("aten::convolution_backward", "[[1,4,4],[1,2,8],[4,2,3]]", "hhh", append(make([]string, 10), "[False, True, False]")...), "192 112 matrix_bf16"},
+	{call("aten::convolution_backward", "[[1,4,4],[1,2,8],[4,2,3]]", "hhh", append(make([]string, 10), "[True, True, False]")...), "384 192 matrix_bf16"},
+	{call("aten::native_layer_norm_backward", "[[3,4],[3,4]]", "hh"), "108 72 vector_bf16"},
+	{call("aten::mul", "[[3,4],[3,4],[3,4]]", "hhh"), "12 72 vector_bf16"},
+	{call("aten::where", "[[3,4],[3,4],[3,4]]", "bhh"), "12 84 vector_bf16"},
 	{call("aten::layer_norm", "[[3,4],[],[4],[4]]", "hshh"), "60 64 vector_bf16"},
 	{call("_C::fused_add_rms_norm", "[[3,4],[3,4],[4]]", "hhh"), "66 104 vector_bf16"},
 	{call("aten::mul", "[[3,4],[3,1]]", "hf"), "12 84 vector_fp32"},
@@ -71,6 +83,19 @@ func TestCounts(t *testing.T) {
 	}
 }
 
+func TestCatTakesItsElementSizeFromItsKernel(t *testing.T) {
+	for kernel, want := range map[string]float64{
+		"void at::native::CatArrayBatchedCopy<at::native::(anonymous namespace)::OpaqueType<2u>, unsigned int, 4>()": 64,
+		"void at::native::CatArrayBatchedCopy_aligned16_contig<float, unsigned int, 4>()":                            128,
+		"Memcpy DtoD": 0,
+	} {
+		work, known := roofline.Concatenation(call("aten::cat", "[[[2,3],[2,5],[0]],[]]", " s"), []string{kernel})
+		if work.Bytes != want || known != (want > 0) {
+			t.Errorf("%s gave %+v, want %g bytes", kernel, work, want)
+		}
+	}
+}
+
 func TestAnyArgumentsGiveAFiniteCountOrNone(t *testing.T) {
 	names := []string{"aten::copy_", "aten::cumsum", "aten::fill_", "aten::rms_norm", "aten::_softmax", "_C::rotary_embedding", "sglang::store_cache"}
 	for _, c := range counted {
@@ -80,7 +105,7 @@ func TestAnyArgumentsGiveAFiniteCountOrNone(t *testing.T) {
 		shapes := rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom([]int64{-1, 0, 1, 2, 2, 2, 4, math.MaxInt64}), 0, 4), 0, 5).Draw(random, "dims")
 		dims, _ := json.Marshal(shapes)
 		types := rapid.StringMatching("[hhhf8ibs ]{0,5}").Draw(random, "types")
-		concrete := rapid.SliceOfN(rapid.SampledFrom([]string{"", "True", "False", "-1", "[0, 9]"}), 0, 11).Draw(random, "concrete")
+		concrete := rapid.SliceOfN(rapid.SampledFrom([]string{"", "True", "False", "-1", "2", "[0, 9]", "[True, True, False]"}), 0, 12).Draw(random, "concrete")
 		for _, name := range names {
 			work, known := roofline.ModelOf(call(name, string(dims), types, concrete...)).Work(step)
 			if known && !(work.Flops >= 0 && work.Bytes > 0 && work.Flops+work.Bytes < math.MaxFloat32) {

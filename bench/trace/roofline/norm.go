@@ -17,6 +17,15 @@ func layerNorm(args arguments) *Work   { return statistics(args.at(0), args.at(2
 func channelNorm(args arguments) *Work { return statistics(args.at(0), tensor{}, tensor{}) }
 func softmax(args arguments) *Work     { return statistics(args.at(0), tensor{}, tensor{}) }
 
+// normBackward reads the input and the result's gradient, which come first in either order, and writes the input's.
+func normBackward(args arguments) *Work {
+	a, b := args.at(0), args.at(1)
+	if a.rank() == 0 || a.elements() != b.elements() {
+		return nil
+	}
+	return vector(a, 9*a.elements(), a.size()+b.size()+a.elements()*min(a.bytes, b.bytes))
+}
+
 // rmsFlops squares and sums each row, takes its mean and root, and multiplies by that and the weight.
 func rmsFlops(x tensor) float64 { return 4*x.elements() + 2*product(x.dims[:x.rank()-1]) }
 

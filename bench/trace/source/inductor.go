@@ -33,10 +33,10 @@ func (f *Finder) generated(ctx context.Context, name, recordedFile string) Findi
 	if found := definitionsIn(filepath.Join(f.cache.root, hashed), name); len(found) > 0 {
 		return finding.among(found)
 	}
-	namesakes := definitions(ctx, f.checkouts, name, python)
+	namesakes := definitions(ctx, whole(f.checkouts, python), name)
 	if recordedFile == "" {
 		finding.Note = "the trace does not name its file; record it with record_shapes=True"
-		return finding.perhaps(append(namesakes, f.cache.definitions(ctx, name, python)...))
+		return finding.perhaps(append(namesakes, f.cache.shelf(python, ".").definitions(ctx, name)...))
 	}
 	if found := where(namesakes, func(d definition) bool { return filepath.Base(d.File) == filepath.Base(recordedFile) }); len(found) > 0 {
 		return finding.among(found[:1])

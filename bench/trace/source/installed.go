@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -59,26 +60,65 @@ func editableTrees(packages string) (trees []*tree) {
 	return trees
 }
 
+// torchHeaders holds PyTorch's own kernels alone.
+const torchHeaders = "torch/include"
+
+// likelyShelves leaves out the installed files that could hardly define a kernel,
+// as reading them all takes several times as long as reading a trace.
+func likelyShelves(trees []*tree, of language, name symbol, kernel Kernel) (shelves []*shelf) {
+	folders := []string{"."}
+	switch {
+	case pyTorchName.MatchString(name.text):
+		folders = []string{torchHeaders}
+	case of.name == python.name && len(kernel.Frames) > 0 && (name.cxx || kernel.Minor):
+		folders = packagesOf(kernel.Frames)
+	}
+	for _, t := range trees {
+		if !t.installed {
+			shelves = append(shelves, t.shelf(of, "."))
+			continue
+		}
+		for _, folder := range folders {
+			shelves = append(shelves, t.shelf(of, folder))
+		}
+	}
+	return shelves
+}
+
+// packagesOf returns every name in the frames' paths, as the machine that was traced may have had a package anywhere.
+func packagesOf(frames []string) (names []string) {
+	for _, frame := range frames {
+		path, _, _ := strings.Cut(frame, "(")
+		names = append(names, strings.Split(path, "/")...)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || name[0] == '.' })
+}
+
 // catalogueFormat changes when the scanners find other names.
-const catalogueFormat = 1
+const catalogueFormat = 2
 
 // listInstalled keeps the catalogue until a package is added or removed, which changes the folder's time.
-func listInstalled(ctx context.Context, root string, of language) catalogue {
-	info, err := os.Stat(root)
+func (s *shelf) listInstalled(ctx context.Context) catalogue {
+	folder := filepath.Join(s.tree.root, s.folder)
+	if _, err := os.Stat(folder); err != nil {
+		return catalogue{}
+	}
+	info, err := os.Stat(s.tree.root)
 	cache, cacheErr := os.UserCacheDir()
 	if err != nil || cacheErr != nil {
-		return list(ctx, root, of)
+		return s.list(ctx)
 	}
 	var kept struct {
 		Stamp string    `json:"stamp"`
 		Names catalogue `json:"names"`
 	}
-	file := filepath.Join(cache, "ako", "sources", fmt.Sprintf("%.8x-%s.json", sha256.Sum256([]byte(root)), of.name))
+	file := filepath.Join(cache, "ako", "sources", fmt.Sprintf("%.8x-%s.json", sha256.Sum256([]byte(folder)), s.language.name))
 	stamp := fmt.Sprint(catalogueFormat, info.ModTime().UnixNano())
 	if readJSON(file, &kept) && kept.Stamp == stamp {
 		return kept.Names
 	}
-	kept.Stamp, kept.Names = stamp, list(ctx, root, of)
+	kept.Stamp, kept.Names = stamp, s.list(ctx)
 	// A file that is missing or half written only costs the next command this scan.
 	if content, err := json.Marshal(kept); err == nil && ctx.Err() == nil && os.MkdirAll(filepath.Dir(file), 0o755) == nil {
 		_ = os.WriteFile(file, content, 0o644)

@@ -16,7 +16,7 @@ var closedLibraries = []struct {
 	{"NCCL or RCCL", begins(`[nr]ccl\w*Kernel|mscclKernel`)},
 	{"TensorRT-LLM", begins(`fmhaSm\d+\w*Kernel_|(?:bmm|gemm)_\w+_t\d+x\d+x\d+\w*_sm\d+[af]?$|fmha_v2_\w+_sm\d+_kernel`)},
 	{"hipBLASLt or rocBLAS (Tensile)", begins(`(?:Custom_)?Cijk_|rocblas_\w+<`)},
-	{"MIOpen", begins(`(?i:miopen)|naive_conv_|igemm_(?:fwd|bwd|wrw)_gtc`)},
+	{"MIOpen", begins(`(?i:miopen)|naive_conv_|igemm_(?:fwd|bwd|wrw)_gtc|batched_transpose_\d+x\d+_|SubTensorOpWith\w+\dd$|Op\ddTensor[A-Z]`)},
 	{"AITER (assembly)", begins(`aiter::\w+$`)},
 	{"the ROCm runtime", begins(`__amd_rocclr_`)},
 	{"the CUDA driver", begins(`mem(?:cpy|set)\d+(?:_post)?$`)},

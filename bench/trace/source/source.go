@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +38,10 @@ type Kernel struct {
 	Name string
 	// File is the kernel_file of a kernel that Inductor launched, on the machine that was traced.
 	File string
+	// Frames are the Python functions that launched it, as "path.py(line): function".
+	Frames []string
+	// Minor kernels take too little time to be worth a search beyond their frames' packages.
+	Minor bool
 }
 
 // Place is the line on which a definition has its name.
@@ -73,7 +76,7 @@ type Finder struct {
 	stop      context.CancelFunc
 }
 
-// NewFinder starts to ask AKO_PYTHON for its packages, so make it before the trace is read.
+// NewFinder starts to ask AKO_PYTHON for its packages and to read their C++, so make it before the trace is read.
 func NewFinder(ctx context.Context, checkouts []string) (*Finder, error) {
 	f := &Finder{cache: &tree{root: inductorCache()}}
 	for _, folder := range checkouts {
@@ -83,12 +86,21 @@ func NewFinder(ctx context.Context, checkouts []string) (*Finder, error) {
 		f.checkouts = append(f.checkouts, &tree{root: folder})
 	}
 	ctx, f.stop = context.WithCancel(ctx)
-	f.installed = sync.OnceValue(func() []*tree { return installedTrees(ctx) })
+	f.installed = sync.OnceValue(func() []*tree {
+		trees := installedTrees(ctx)
+		for _, t := range trees {
+			if t.installed {
+				t.shelf(cxx, torchHeaders).read(ctx)
+				t.shelf(cxx, ".").read(ctx)
+			}
+		}
+		return trees
+	})
 	go f.installed()
 	return f, nil
 }
 
-// Close ends the interpreter, if no kernel needed its answer.
+// Close ends that work, if no kernel needed it.
 func (f *Finder) Close() {
 	f.stop()
 	f.installed()
@@ -98,10 +110,11 @@ func (f *Finder) Close() {
 func (f *Finder) Find(ctx context.Context, kernel Kernel) Finding {
 	name := parseName(kernel.Name)
 	var finding Finding
-	if kernel.File != "" || inductorName.MatchString(name.text) {
+	// Inductor also records a file for a user's own Triton kernel, but that is only its copy.
+	if inductorName.MatchString(name.text) {
 		finding = f.generated(ctx, name.function, kernel.File)
 	} else {
-		finding = f.written(ctx, name)
+		finding = f.written(ctx, name, kernel)
 	}
 	if finding.Function == "" {
 		finding.Function = name.function
@@ -109,16 +122,17 @@ func (f *Finder) Find(ctx context.Context, kernel Kernel) Finding {
 	return finding
 }
 
-func (f *Finder) written(ctx context.Context, name symbol) Finding {
+func (f *Finder) written(ctx context.Context, name symbol, kernel Kernel) Finding {
 	// A library's C++ kernel may be an instance of a template, such as CUTLASS's, that checkouts hold too.
 	library := name.library()
-	if library != "" && (name.cxx || len(definitions(ctx, f.checkouts, name.function, python)) == 0) {
+	if library != "" && (name.cxx || len(definitions(ctx, whole(f.checkouts, python), name.function)) == 0) {
 		return Finding{Resolution: Closed, Kind: Library, Library: library}
 	}
-	fitting, near := name.search(ctx, f.checkouts)
+	fitting, near := name.search(ctx, func(of language) []*shelf { return whole(f.checkouts, of) })
 	if len(fitting) == 0 {
 		var alsoNear []definition
-		if fitting, alsoNear = name.search(ctx, f.installed()); len(near) == 0 {
+		likely := func(of language) []*shelf { return likelyShelves(f.installed(), of, name, kernel) }
+		if fitting, alsoNear = name.search(ctx, likely); len(near) == 0 {
 			near = alsoNear
 		}
 	}
@@ -139,7 +153,7 @@ func (f *Finder) written(ctx context.Context, name symbol) Finding {
 var oldTritonSuffix = regexp.MustCompile(`^_0[cde]*1[\dcde]*$`)
 
 // search returns the definitions that fit the name, and those that nearly do.
-func (s symbol) search(ctx context.Context, trees []*tree) (fitting, near []definition) {
+func (s symbol) search(ctx context.Context, shelves func(language) []*shelf) (fitting, near []definition) {
 	sort := func(found []definition, fits func(definition) bool) {
 		fitting = append(fitting, where(found, func(d definition) bool { return fits(d) && !d.inTest })...)
 		near = append(near, found...)
@@ -153,13 +167,13 @@ func (s symbol) search(ctx context.Context, trees []*tree) (fitting, near []defi
 		languages = languages[:1]
 	}
 	for _, in := range languages {
-		if sort(definitions(ctx, trees, s.function, in), s.isDefinedBy); len(fitting) > 0 {
+		if sort(definitions(ctx, shelves(in), s.function), s.isDefinedBy); len(fitting) > 0 {
 			return fitting, nil
 		}
 	}
 	for stem := s.function; !s.cxx && len(near) == 0 && strings.LastIndex(stem, "_") > 0; {
 		stem = stem[:strings.LastIndex(stem, "_")]
-		sort(where(definitions(ctx, trees, stem, python), func(d definition) bool { return d.triton }), func(d definition) bool {
+		sort(where(definitions(ctx, shelves(python), stem), func(d definition) bool { return d.triton }), func(d definition) bool {
 			return d.renamed || oldTritonSuffix.MatchString(s.function[len(stem):])
 		})
 	}
@@ -174,9 +188,9 @@ func (s symbol) isDefinedBy(d definition) bool {
 	return !s.cxx || inScope(d.scope, s.scope) && d.fits(s.arity)
 }
 
-func definitions(ctx context.Context, trees []*tree, name string, in language) (found []definition) {
-	for _, t := range trees {
-		for _, d := range t.definitions(ctx, name, in) {
+func definitions(ctx context.Context, shelves []*shelf, name string) (found []definition) {
+	for _, s := range shelves {
+		for _, d := range s.definitions(ctx, name) {
 			// One tree may lie in another.
 			if !slices.ContainsFunc(found, d.isSame) {
 				found = append(found, d)
@@ -202,7 +216,7 @@ func (d definition) kind() string {
 	if d.triton {
 		return Triton
 	}
-	if content, _ := os.ReadFile(d.File); filepath.Ext(d.File) == ".hip" || hipInclude.Match(content) {
+	if content, _ := os.ReadFile(d.File); extension(d.File) == ".hip" || hipInclude.Match(content) {
 		return HIP
 	}
 	return CUDA

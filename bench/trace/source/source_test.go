@@ -86,6 +86,7 @@ var findings = map[string]string{
 	"sm90_xmma_fprop_implicit_gemm_bf16":                                           "closed library cuDNN",
 	"Cijk_Alik_Bljk_BBS_BH_MT32x32x256.kd":                                         "closed library hipBLASLt or rocBLAS (Tensile)",
 	"ncclDevKernel_AllGather_RING_LL(ncclDevKernelArgsStorage<4096ul>)":            "closed library NCCL or RCCL",
+	"batched_transpose_16x32_half":                                                 "closed library MIOpen",
 	"void mine<cublasStatus_t>(int)":                                               "unresolved",
 	"triton_poi_fused_0":                                                           "unresolved inductor cab.py:4",
 	"":                                                                             "unresolved",
@@ -113,9 +114,16 @@ func TestInductorsKernelIsKnownByItsFile(t *testing.T) {
 		"/elsewhere/cd/ccd.py": "unresolved inductor",
 		"repo/ops.py":          "unresolved inductor",
 	} {
-		if got := find(t, Kernel{"triton_poi_fused_0", file}); got != want {
+		if got := find(t, Kernel{Name: "triton_poi_fused_0", File: file}); got != want {
 			t.Errorf("%s: got %q, want %q", file, got, want)
 		}
+	}
+}
+
+func TestAUsersKernelUnderCompileIsStillTheirs(t *testing.T) {
+	enter(t, asIs)
+	if got := find(t, Kernel{Name: "tuned", File: "inductor/ab/cab.py"}); got != "resolved triton ops.py:11" {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -140,6 +148,35 @@ func TestKeptCatalogueFollowsThePackages(t *testing.T) {
 	t.Setenv("AKO_PYTHON", "no-such-python")
 	expect("fresh", "unresolved")
 	expect("tuned", "resolved triton ops.py:11")
+}
+
+func TestAMinorKernelIsSoughtInItsFramesPackages(t *testing.T) {
+	enter(t, asIs)
+	for _, c := range []struct {
+		frame string
+		minor bool
+		want  string
+	}{
+		{"pkg/layer.py(3): forward", true, "resolved"},
+		{"/opt/checkout/pkg/layer.py(3): forward", true, "resolved"},
+		{"../other/layer.py(3): forward", true, "unresolved"},
+		{"other/layer.py(3): forward", false, "resolved"},
+	} {
+		if got := find(t, Kernel{Name: "installed_kernel", Frames: []string{c.frame}, Minor: c.minor}); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%+v gave %q", c, got)
+		}
+	}
+}
+
+func TestExtensionsInAnyCase(t *testing.T) {
+	enter(t, asIs)
+	benchtest.Write(t, ".", "repo/LOUD.PY", "@triton.jit\ndef loud(): pass\n")
+	benchtest.Write(t, ".", "repo/Loud.HIP", "__global__ void louder(int n) {}\n")
+	for kernel, want := range map[string]string{"loud": "resolved triton LOUD.PY:2", "louder(int)": "resolved hip Loud.HIP:1"} {
+		if got := find(t, Kernel{Name: kernel}); got != want {
+			t.Errorf("%s: got %q, want %q", kernel, got, want)
+		}
+	}
 }
 
 func TestLaunchers(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -42,8 +43,10 @@ var (
 // catalogue lists the files that define each name, from the root of their tree.
 type catalogue map[string][]string
 
-// list reads each file of a language under root once. What cannot be read defines nothing.
-func list(ctx context.Context, root string, of language) catalogue {
+func extension(file string) string { return strings.ToLower(filepath.Ext(file)) }
+
+// list reads each file once. What cannot be read defines nothing.
+func (s *shelf) list(ctx context.Context) catalogue {
 	names, files := catalogue{}, make(chan string, 256)
 	var readers sync.WaitGroup
 	var guard sync.Mutex
@@ -51,7 +54,7 @@ func list(ctx context.Context, root string, of language) catalogue {
 		readers.Go(func() {
 			var buffer bytes.Buffer
 			for file := range files {
-				found := readDefinitions(filepath.Join(root, file), &buffer)
+				found := readDefinitions(filepath.Join(s.tree.root, file), &buffer)
 				guard.Lock()
 				for _, d := range found {
 					if !slices.Contains(names[d.name], file) {
@@ -62,12 +65,12 @@ func list(ctx context.Context, root string, of language) catalogue {
 			}
 		})
 	}
-	_ = fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(s.tree.root), s.folder, func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case entry.IsDir() && file != "." && holdsNoSource.MatchString(file):
+		case entry.IsDir() && file != s.folder && (holdsNoSource.MatchString(file) || s.tree.installed && file == torchHeaders):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && slices.Contains(of.extensions, filepath.Ext(file)):
+		case entry.Type().IsRegular() && slices.Contains(s.language.extensions, extension(file)):
 			files <- file
 		}
 		return ctx.Err()
@@ -77,8 +80,8 @@ func list(ctx context.Context, root string, of language) catalogue {
 	return names
 }
 
-// holdsNoSource matches hidden folders, environments within a checkout, and PyTorch's 7,000 generated headers.
-var holdsNoSource = regexp.MustCompile(`(?:^|/)(?:\.[^/]+|__pycache__|node_modules|site-packages|include/ATen/ops)$`)
+// holdsNoSource matches hidden folders, environments within a checkout, and PyTorch's 8,000 headers of host code.
+var holdsNoSource = regexp.MustCompile(`(?:^|/)(?:\.[^/]+|__pycache__|node_modules|site-packages|include/(?:ATen/ops|torch))$`)
 
 func readDefinitions(file string, buffer *bytes.Buffer) (found []definition) {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
@@ -93,7 +96,7 @@ func readDefinitions(file string, buffer *bytes.Buffer) (found []definition) {
 	if _, err := buffer.ReadFrom(opened); err != nil {
 		return nil
 	}
-	if filepath.Ext(file) == ".py" {
+	if extension(file) == ".py" {
 		found = scanPython(bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")))
 	} else {
 		found = scanC(buffer.Bytes())
@@ -106,34 +109,59 @@ func readDefinitions(file string, buffer *bytes.Buffer) (found []definition) {
 
 var testPath = regexp.MustCompile(`(?:^|/)(?:(?:\w+_|unit)?tests?/|test_[^/]*$|[^/]*_test\.\w+$)`)
 
-// tree is a folder that is read when a kernel first needs it.
+// tree is a checkout or a folder of packages.
 type tree struct {
 	root string
 	// installed trees change only by an installer, so their catalogues are kept.
-	installed  bool
-	catalogues map[string]catalogue
+	installed bool
+	shelves   map[[2]string]*shelf
+}
+
+// shelf is the files of one language in one folder of a tree. They are read when a kernel first needs them.
+type shelf struct {
+	tree     *tree
+	language language
+	folder   string
+	names    catalogue
 	// files holds what was read for a kernel, as many kernels are instances of one template.
 	files map[string][]definition
 }
 
+func (t *tree) shelf(of language, folder string) *shelf {
+	key := [2]string{of.name, folder}
+	if t.shelves == nil {
+		t.shelves = map[[2]string]*shelf{}
+	}
+	if t.shelves[key] == nil {
+		t.shelves[key] = &shelf{tree: t, language: of, folder: folder, files: map[string][]definition{}}
+	}
+	return t.shelves[key]
+}
+
+func whole(trees []*tree, of language) (shelves []*shelf) {
+	for _, t := range trees {
+		shelves = append(shelves, t.shelf(of, "."))
+	}
+	return shelves
+}
+
+func (s *shelf) read(ctx context.Context) catalogue {
+	if s.names == nil && s.tree.installed {
+		s.names = s.listInstalled(ctx)
+	} else if s.names == nil {
+		s.names = s.list(ctx)
+	}
+	return s.names
+}
+
 // definitions reads the files afresh, so that no line comes from a kept catalogue.
-func (t *tree) definitions(ctx context.Context, name string, in language) (found []definition) {
-	if t.catalogues == nil {
-		t.catalogues, t.files = map[string]catalogue{}, map[string][]definition{}
-	}
-	if t.catalogues[in.name] == nil {
-		read := list
-		if t.installed {
-			read = listInstalled
+func (s *shelf) definitions(ctx context.Context, name string) (found []definition) {
+	for _, file := range slices.Sorted(slices.Values(s.read(ctx)[name])) {
+		if s.files[file] == nil {
+			s.files[file] = readDefinitions(filepath.Join(s.tree.root, file), new(bytes.Buffer))
 		}
-		t.catalogues[in.name] = read(ctx, t.root, in)
-	}
-	for _, file := range slices.Sorted(slices.Values(t.catalogues[in.name][name])) {
-		if t.files[file] == nil {
-			t.files[file] = readDefinitions(filepath.Join(t.root, file), new(bytes.Buffer))
-		}
-		for _, d := range named(t.files[file], name) {
-			d.root, d.inTest = t.root, testPath.MatchString(file)
+		for _, d := range named(s.files[file], name) {
+			d.root, d.inTest = s.tree.root, testPath.MatchString(file)
 			found = append(found, d)
 		}
 	}

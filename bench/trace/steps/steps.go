@@ -31,7 +31,7 @@ var (
 	vllm      = regexp.MustCompile(`^execute_(?:\d+_)?context_(\d+)\(([^)]*)\)_generation_(\d+)\(([^)]*)\)`)
 	vllmField = regexp.MustCompile(`([a-z]*)(\d+)`)
 	sglang    = regexp.MustCompile(`^step\[([A-Z0-9_]+)\b(.*)\]`)
-	atom      = regexp.MustCompile(`^(prefill|decode)\[(.*\bbs=.*)\]`)
+	atom      = regexp.MustCompile(`^(?:eager_|cudagraph_)?(prefill|decode)\[(.*\bbs=.*)\]`)
 	// Of a batch written as real/padded, this takes the padded size.
 	namedField = regexp.MustCompile(`(\w+)=(?:\d+/)?(\d+)`)
 )

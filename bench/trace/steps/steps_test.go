@@ -24,7 +24,9 @@ func TestParse(t *testing.T) {
 		"prefill[bs=1 tok=5 ctx=[8] sqsq=25 sqsk=40 sk=8]":                           "prefill_only 5 &{{5 8 25 40} {0 0 0 0}}",
 		"decode[bs=117/128 tok=117 d=117]":                                           "decode_only 128 <nil>",
 		"decode[bs=128 tok=384 p=2 d=126]":                                           "prefilldecode 128 <nil>",
+		"eager_decode[bs=3 tok=3 ctx=[4, 5, 6]]":                                     "decode_only 3 <nil>",
 
+		"dummy_decode[bs=1 tok=1]":             "",
 		"execute_context_0(0)_generation_0(0)": "",
 		"step[IDLE bs=0]":                      "",
 		"decode":                               "",
