@@ -10,6 +10,19 @@ import (
 	"ako/bench/trace/render"
 )
 
+func TestAnOperatorSpreadOverManyShapesIsStillShown(t *testing.T) {
+	of := func(name string, share float64) trace.Operation {
+		return trace.Operation{Call: trace.Call{Name: name}, Cost: trace.Cost{SharePct: share}}
+	}
+	report := &trace.Report{Files: []string{"t.json"}, Ranks: []trace.Rank{{Files: []string{"t.json"}}}}
+	report.Operations = append([]trace.Operation{of("aten::mm", 40)}, slices.Repeat([]trace.Operation{of("aten::cat", 2)}, 30)...)
+	var text strings.Builder
+	render.Text(&text, report, 1)
+	if !strings.Contains(text.String(), "Over all shapes: aten::cat 60%, aten::mm 40%\n") {
+		t.Errorf("got %s", &text)
+	}
+}
+
 func TestEachStageGetsAFileOfItsOwnInTheFolder(t *testing.T) {
 	report := &trace.Report{Stages: []trace.Stage{{Name: "decode_only"}, {Name: "../a b"}, {Name: "a/b"}, {Name: "*"}}}
 	got := strings.Join(slices.Sorted(maps.Keys(render.TraceLensFiles(report, render.Workload{ISL: 1024, OSL: 8, Concurrency: 32}))), " ")

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,14 +82,17 @@ func headline(r *trace.Report) string {
 		work = "the GPU's time"
 		source += fmt.Sprintf(": %s, %s on %s", words.Count(r.KernelTime.Calls, "kernel"), words.Microseconds(r.KernelTime.TotalUS), cmp.Or(shorten(r.Device), "an unnamed GPU"))
 	}
-	hottest, shares := subject(r.Operations[0]), map[string]float64{}
-	for _, o := range r.Operations {
-		name := subject(o)
-		if shares[name] += o.SharePct; shares[name] > shares[hottest] {
-			hottest = name
-		}
+	names, shares := bySubject(r.Operations)
+	return fmt.Sprintf("%s takes %s of %s.\n%s", shorten(names[0]), words.Share(shares[names[0]]), work, source)
+}
+
+// bySubject adds up the shapes of each operator. The names have the longest first.
+func bySubject(operations []trace.Operation) (names []string, shares map[string]float64) {
+	shares = map[string]float64{}
+	for _, o := range operations {
+		shares[subject(o)] += o.SharePct
 	}
-	return fmt.Sprintf("%s takes %s of %s.\n%s", shorten(hottest), words.Share(shares[hottest]), work, source)
+	return slices.SortedFunc(maps.Keys(shares), func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) }), shares
 }
 
 // table writes rows under a header, without the columns that have no figure.
@@ -198,6 +202,20 @@ func writeOperations(w io.Writer, p part, top int) {
 		rows = append(rows, append(costCells(o.Cost), speedup(o.RooflineSpeedup), place, operationName(o)))
 	}
 	table(w, slices.Concat(costHeader, []string{"At peak", "Roofline", rankingTitle("Operators", p, len(rows), len(p.Operations))}), rows)
+	if len(rows) < len(p.Operations) {
+		writeTotals(w, p.Operations)
+	}
+}
+
+// writeTotals shows an operator whose time is spread over many shapes, as attention's is in a long decode.
+func writeTotals(w io.Writer, operations []trace.Operation) {
+	const shown, width = 3, 44
+	var totals []string
+	names, shares := bySubject(operations)
+	for _, name := range names[:min(shown, len(names))] {
+		totals = append(totals, words.Shorten(name, width)+" "+words.Share(shares[name]))
+	}
+	fmt.Fprintln(w, "Over all shapes:", strings.Join(totals, ", "))
 }
 
 func writeKernels(w io.Writer, p part, top int) {
