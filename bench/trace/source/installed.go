@@ -63,6 +63,9 @@ func editableTrees(packages string) (trees []*tree) {
 // torchHeaders holds PyTorch's own kernels alone.
 const torchHeaders = "torch/include"
 
+// vendorsHeaders are most of the C++ that is installed, and define nobody else's kernels.
+var vendorsHeaders = []string{torchHeaders, "nvidia", "triton/backends"}
+
 // likelyShelves leaves out the installed files that could hardly define a kernel,
 // as reading them all takes several times as long as reading a trace.
 func likelyShelves(trees []*tree, of language, name symbol, kernel Kernel) (shelves []*shelf) {

@@ -68,7 +68,7 @@ func (s *shelf) list(ctx context.Context) catalogue {
 	_ = fs.WalkDir(os.DirFS(s.tree.root), s.folder, func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case entry.IsDir() && file != s.folder && (holdsNoSource.MatchString(file) || s.tree.installed && file == torchHeaders):
+		case entry.IsDir() && file != s.folder && (holdsNoSource.MatchString(file) || s.tree.installed && slices.Contains(vendorsHeaders, file)):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && slices.Contains(s.language.extensions, extension(file)):
 			files <- file
