@@ -33,6 +33,7 @@ func (t Tool) Command(program string, argv []string) []string {
 	return slices.Concat([]string{
 		"env", "PYTORCH_NO_CUDA_MEMORY_CACHING=1", "AKO_PROPER_EXIT=1", program, "--tool", string(t),
 		"--print-limit", "20", "--show-backtrace", "device", "--report-api-errors", "no", "--launch-timeout", "600",
+		"--target-processes", "application-only",
 	}, options[t], argv)
 }
 
@@ -107,7 +108,7 @@ func (l *Log) readTitle(text string) bool {
 		return true
 	case strings.Contains(text, " SUMMARY: "):
 		l.Finished = true
-	case l.Trouble == "" && (strings.HasPrefix(text, "Error:") || strings.Contains(text, "Sanitizer Error")):
+	case l.Trouble == "" && (strings.HasPrefix(text, "Error:") || strings.HasPrefix(text, "Target application") || strings.Contains(text, "Sanitizer Error")):
 		l.Trouble = strings.TrimPrefix(text, "Error: ")
 	}
 	return false

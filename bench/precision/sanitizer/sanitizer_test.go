@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// These logs are written in the forms of compute-sanitizer from CUDA 12 and 13. None was recorded from a run.
+// These logs are in the forms of compute-sanitizer from CUDA 12 and 13. Those named recorded are from CUDA 13.0 on an H200.
 var logs = map[string]struct {
 	printed string
 	want    Log
@@ -15,6 +15,18 @@ var logs = map[string]struct {
 	"clean":           {"========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors\n", Log{Finished: true}},
 	"clean racecheck": {"========= RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)\r\n", Log{Finished: true}},
 	"cut short":       {"========= COMPUTE-SANITIZER\nKilled\n", Log{}},
+	"recorded failure of the program": {`========= COMPUTE-SANITIZER
+========= Target application returned an error
+========= ERROR SUMMARY: 0 errors
+`, Log{Finished: true, Trouble: "Target application returned an error"}},
+	"recorded race": {`========= COMPUTE-SANITIZER
+========= Error: Race reported between Read access at sum_row(const float *, float *, int)+0xb40 in solution.cu:10
+=========     and Write access at sum_row(const float *, float *, int)+0xb50 in solution.cu:8 [131072 hazards]
+========= 
+========= RACECHECK SUMMARY: 1 hazard displayed (1 error, 0 warnings)
+`, Log{Finished: true, Reports: []Report{
+		{What: "race on shared memory", Places: []Place{{"solution.cu", 10, "read"}, {"solution.cu", 8, "write"}}},
+	}}},
 	"unsupported device": {`========= COMPUTE-SANITIZER
 ========= Error: Device not supported. Please refer to the "Supported Devices" section of the sanitizer documentation
 =========

@@ -7,13 +7,14 @@ import sys
 
 
 def main() -> None:
-    # A pipe that ako's caller left open must not stay open for as long as this process lives.
-    os.closerange(5, 1024)
+    settings = json.loads(sys.argv[1])
+    # A pipe that ako's caller left open must not stay open in a process that outlives ako.
+    if not settings.get("owner"):
+        os.closerange(5, 1024)
     # Importing torch makes a million objects and no garbage; collecting meanwhile only costs time.
     gc.disable()
     from ako_worker import parent, solo
 
-    settings = json.loads(sys.argv[1])
     if "folder" in settings:
         solo.serve(**settings)
     else:
