@@ -35,6 +35,11 @@ type Kernel struct {
 const summaryKernels, bottlenecks = 50, 5
 
 func (b *benchmark) analyse(ctx context.Context, w load.Workload) error {
+	b.Profile = &Profile{TraceDir: b.folder.join(traceFolder), Kernels: []Kernel{}, checkouts: b.Config.Checkouts, gpuSpec: b.Config.GPUSpec}
+	if b.leavesTrace {
+		return nil
+	}
+	b.Progress("analysing the trace")
 	options := trace.Options{Gap: b.Config.Gaps(), Progress: b.Progress}
 	if b.Config.GPUSpec != "" {
 		peaks, err := roofline.ReadPeaks(b.Config.GPUSpec)

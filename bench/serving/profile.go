@@ -17,7 +17,6 @@ import (
 
 const traceFolder = "torch_trace"
 
-// profile makes a failure a warning, since the clean figures stand without a trace. Only Ctrl-C is an error.
 func (b *benchmark) profile(ctx context.Context) error {
 	w := b.Workloads[len(b.Workloads)-1]
 	dir, err := filepath.Abs(b.folder.join(traceFolder))
@@ -28,10 +27,13 @@ func (b *benchmark) profile(ctx context.Context) error {
 		err = b.withServer(ctx, dir, profiledLog, func(ctx context.Context) error { return b.trace(ctx, w, dir) })
 	}
 	if err == nil {
-		b.Profile = &Profile{TraceDir: b.folder.join(traceFolder), Kernels: []Kernel{}, checkouts: b.Config.Checkouts, gpuSpec: b.Config.GPUSpec}
-		b.Progress("analysing the trace")
 		err = b.analyse(ctx, w)
 	}
+	return b.excuse(ctx, err)
+}
+
+// excuse makes a failure a warning, since the clean figures stand without a trace. Only Ctrl-C is an error.
+func (b *benchmark) excuse(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return context.Cause(ctx)
 	}

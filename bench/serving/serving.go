@@ -35,6 +35,8 @@ type Request struct {
 	OutputDir string
 	// Progress hears of each stage, in a few words.
 	Progress func(stage string)
+
+	leavesTrace bool
 }
 
 // Secrets returns the credentials that the benchmark could let out.
