@@ -116,12 +116,8 @@ func (v veto) String() string {
 	return fmt.Sprintf("step %d was rejected", v.step.Iter)
 }
 
-// vetoOn goes by the code, whichever step or epoch measured it last. It is nil for the best's solution.
-func (h history) vetoOn(solution blobsByPath) *veto {
-	candidate, ranked := &Record{Blobs: Blobs{Solution: solution}}, rank(h.epoch())
-	if best := ranked.best(); best == nil || best.hasSolutionOf(candidate) {
-		return nil
-	}
+// rejectedTwin returns the step on which a person had the last word on this solution, if that was to reject it.
+func (h history) rejectedTwin(candidate *Record) *Record {
 	var judged *Record
 	for i := range h.records {
 		step := &h.records[i]
@@ -129,8 +125,20 @@ func (h history) vetoOn(solution blobsByPath) *veto {
 			judged = step
 		}
 	}
-	if judged != nil && judged.LastDecision().Kind == Reject {
-		return &veto{step: judged, why: judged.LastDecision().Why}
+	if judged == nil || judged.LastDecision().Kind != Reject {
+		return nil
+	}
+	return judged
+}
+
+// vetoOn goes by the code, whichever step or epoch measured it last. It is nil for the best's solution.
+func (h history) vetoOn(solution blobsByPath) *veto {
+	candidate, ranked := &Record{Blobs: Blobs{Solution: solution}}, rank(h.epoch())
+	if best := ranked.best(); best == nil || best.hasSolutionOf(candidate) {
+		return nil
+	}
+	if rejected := h.rejectedTwin(candidate); rejected != nil {
+		return &veto{step: rejected, why: rejected.LastDecision().Why}
 	}
 	if twin, kept := ranked.outrankedTwin(candidate); twin != nil {
 		return &veto{twin, kept, kept.LastDecision().Why}

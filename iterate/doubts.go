@@ -1,6 +1,7 @@
 package iterate
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -42,17 +43,17 @@ func (v *view) addDoubts(record *Record) (err error) {
 		}
 		v.history.warnOfStaleBuild(record)
 	}
-	if v.editsScan == nil {
+	first := len(v.history.records) == 0
+	if v.editsScan == nil && !first {
 		v.scanEdits()
 	}
-	record.LeftOut, err = v.config.LeftOut(v.repo, record.Blobs.solution())
-	edited, editedErr := v.editsScan()
-	v.editsScan = nil
-	if err != nil || len(v.history.records) == 0 {
+	if record.LeftOut, err = v.config.LeftOut(v.repo, record.Blobs.solution()); first {
 		return err
 	}
-	if editedErr != nil {
-		return editedErr
+	edited, editedErr := v.editsScan()
+	v.editsScan = nil
+	if err := cmp.Or(err, editedErr); err != nil {
+		return err
 	}
 	if best := v.history.find(record.ComparedWith); best != nil && v.config.Harness != nil && record.Comparison != nil && !record.Comparison.Paired {
 		if age := record.Time.Sub(best.Time); age > staleSamples {

@@ -10,12 +10,5 @@ func (s *Seat) IsRejected(iter int) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	var last Decision
-	for i := range history.records {
-		other := &history.records[i]
-		if decision := other.LastDecision(); decision != nil && decision.Order >= last.Order && other.hasSolutionOf(step) {
-			last = *decision
-		}
-	}
-	return last.Kind == Reject, nil
+	return history.rejectedTwin(step) != nil, nil
 }
