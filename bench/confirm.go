@@ -101,7 +101,7 @@ func (w *workloadRun) startFresh(ctx context.Context, sides []*side) error {
 	if err != nil {
 		return err
 	}
-	oneByOne := w.crowded || len(w.result.Autotune) > 0 || (w.Best != nil && w.Best.Recorded != nil && len(w.Best.Recorded.Autotune) > 0)
+	oneByOne := w.crowded() || len(w.result.Autotune) > 0 || (w.Best != nil && w.Best.Recorded != nil && len(w.Best.Recorded.Autotune) > 0)
 	err = together(ctx, sides, func(ctx context.Context, side *side) error {
 		defer side.process.Pause()
 		if err := w.load(ctx, side); err != nil {

@@ -17,6 +17,19 @@ const (
 	contextBytes = 800 << 20
 )
 
+// room says whether the sides have to give their memory back after each turn.
+type room int
+
+const (
+	// roomSoFar turns into roomShort once a side is seen to hold much.
+	roomSoFar room = iota
+	roomShort
+	// roomSettled holds while timing, which a change of ways would disturb.
+	roomSettled
+)
+
+func (w *workloadRun) crowded() bool { return w.room == roomShort }
+
 // memory is the part of a reply that tells of the device's memory.
 type memory struct {
 	Used int64 `json:"used_memory"`
@@ -25,8 +38,8 @@ type memory struct {
 
 func (w *workloadRun) noteMemory(side *side, now memory) {
 	side.heldMemory = max(side.heldMemory, now.Held)
-	if !w.timing && w.footprint(side)*heavyShare > w.freeMemory() {
-		w.crowded = true
+	if w.room == roomSoFar && w.footprint(side)*heavyShare > w.freeMemory() {
+		w.room = roomShort
 	}
 	w.usedMemory = max(w.usedMemory, now.Used)
 	w.result.Device.PeakMemoryMB = max(w.result.Device.PeakMemoryMB, int(now.Used>>20))
@@ -39,19 +52,21 @@ func (w *workloadRun) footprint(side *side) int64 {
 	return max(side.heldMemory, w.problem.CallBytes+w.problem.ModelBytes)
 }
 
-// crowdedWhileTiming estimates whether all sides fit at once. Giving memory back makes times less steady.
-func (w *workloadRun) crowdedWhileTiming() bool {
+// settleRoom estimates whether all sides fit at once while they are timed. Giving memory back makes times less steady.
+func (w *workloadRun) settleRoom() {
 	judge, candidate := w.footprint(w.judge), w.footprint(w.candidate)
 	needed := int64(w.slots())*w.problem.CallBytes + w.problem.ModelBytes + judge + candidate
 	if w.best != nil {
 		needed += max(candidate, judge-w.problem.CallBytes)
 	}
-	return w.crowded && float64(needed) > fullShare*float64(w.freeMemory())
+	if !w.crowded() || float64(needed) <= fullShare*float64(w.freeMemory()) {
+		w.room = roomSettled
+	}
 }
 
 // makeRoom has a side hand back the memory that it is not using, if that is short.
 func (w *workloadRun) makeRoom(ctx context.Context, side *side) error {
-	if !w.crowded {
+	if !w.crowded() {
 		return nil
 	}
 	defer side.process.Pause()

@@ -39,7 +39,7 @@ func (w *workloadRun) takeTurn(ctx context.Context, side *side) (turn, error) {
 		wall := max(count/wallShare, 1)
 		onDevice = append(slices.Repeat([]bool{true}, max(count-wall, 1)), make([]bool, wall)...)
 	}
-	if w.crowded {
+	if w.crowded() {
 		// This call gets the memory again that the side gave back.
 		if _, err := w.block(ctx, side, []bool{false}, false); err != nil {
 			return turn{}, err
@@ -47,7 +47,7 @@ func (w *workloadRun) takeTurn(ctx context.Context, side *side) (turn, error) {
 	}
 	var taken turn
 	for modes := range slices.Chunk(onDevice, w.slots()) {
-		outcomes, err := w.block(ctx, side, modes, side.role == roleCandidate && !w.crowded)
+		outcomes, err := w.block(ctx, side, modes, side.role == roleCandidate && !w.crowded())
 		if err != nil {
 			return turn{}, err
 		}
@@ -60,7 +60,7 @@ func (w *workloadRun) takeTurn(ctx context.Context, side *side) (turn, error) {
 			}
 		}
 	}
-	if side.role == roleCandidate && w.crowded {
+	if side.role == roleCandidate && w.crowded() {
 		return taken, w.verifyCrowded(ctx, side)
 	}
 	return taken, w.makeRoom(ctx, side)

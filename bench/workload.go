@@ -45,9 +45,7 @@ type workloadRun struct {
 	// verifying is the time spent on checking timed calls.
 	verifying  time.Duration
 	usedMemory int64
-	// crowded makes each side give its memory back after each turn.
-	crowded bool
-	timing  bool
+	room       room
 	// failedOn is the latest call that went wrong.
 	failedOn circumstance
 
@@ -86,7 +84,7 @@ func (w *workloadRun) measure(ctx context.Context, sides []*side) error {
 		}
 	}
 	w.Progress("Timing" + w.label)
-	w.timing, w.crowded = true, w.crowdedWhileTiming()
+	w.settleRoom()
 	next, err := w.screen(ctx)
 	switch {
 	case err != nil:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,7 @@ import torch
 from . import compare, ties, tolerance
 from .compare import Tolerance, real_flat, same_bits
 from .draws import Draw, Variation
-from .reference import Answer, Reference
+from .reference import MARGIN, Answer, Reference
 from .shared import Placement, Region, dtype_name
 
 Mismatch = dict[str, Any]
@@ -85,12 +86,15 @@ class Checker:
             size = tolerance.typical_size(left)
             allowed = self._floor(case, path, left.dtype, size)
             found = compare.difference(left, right, allowed)
-            if not found.passes(allowed) and self.rules.atol is None:
-                allowed = self._second_opinion(case, path, expected, size)
-                found = compare.difference(left, right, allowed)
+            exact = None
+            if not found.passes(allowed):
+                exact = self._in_float64(case, path)
+                if self.rules.atol is None:
+                    allowed = self._second_opinion(case, path, expected, size, exact)
+                    found = compare.difference(left, right, allowed)
             accuracy = {"max_error": found.max_error, "rtol": allowed.rtol, "atol": allowed.atol}
             if not found.passes(allowed):
-                if self._right_otherwise(case, path, expected, got[path]):
+                if self._right_otherwise(case, path, expected, got[path], exact):
                     continue
                 facts = {"kind": "values", "path": path, "dtype": dtype_name(left.dtype), "size": size}
                 return {"mismatch": facts | compare.describe(found, expected, got[path]), "accuracy": accuracy}
@@ -98,15 +102,20 @@ class Checker:
                 report["accuracy"] = accuracy
         return report
 
-    def _right_otherwise(self, case: Case, path: str, expected: torch.Tensor, got: torch.Tensor) -> bool:
+    def _in_float64(self, case: Case, path: str) -> torch.Tensor | None:
+        """Keep one tensor of that run, since its other outputs and its inputs may be large."""
+        answer = self.reference.in_float64(case.draw, case.variation)
+        return answer.tensors(case.draw).get(path) if answer else None
+
+    def _right_otherwise(
+        self, case: Case, path: str, expected: torch.Tensor, got: torch.Tensor, exact: torch.Tensor | None
+    ) -> bool:
         """A kernel may order ties differently, and may be right where the reference overflows or saturates."""
         draw = case.draw
         if not expected.is_floating_point():
             inputs = draw.shaped([draw.varied(index, case.variation) for index in range(len(draw.flats))])
             if ties.pick_equal_values(expected, got, inputs):
                 return True
-        answer = self.reference.in_float64(draw, case.variation)
-        exact = answer.tensors(draw).get(path) if answer else None
         if exact is None or exact.shape != expected.shape:
             return False
         flat = real_flat(exact.to(expected.dtype))
@@ -118,7 +127,7 @@ class Checker:
         flat = real_flat(expected)
         size = tolerance.typical_size(flat)
         if self.rules.atol is None:
-            return self._second_opinion(case, path, expected, size)
+            return self._second_opinion(case, path, expected, size, self._in_float64(case, path))
         return self._floor(case, path, flat.dtype, size)
 
     def _floor(self, case: Case, path: str, dtype: torch.dtype, size: float) -> Tolerance:
@@ -128,7 +137,9 @@ class Checker:
         allowed = tolerance.floor(dtype, size, self.rules, usual)
         return replace(allowed, atol=max(allowed.atol, self.learnt_atol.get((path, case.family), 0)))
 
-    def _second_opinion(self, case: Case, path: str, expected: torch.Tensor, size: float) -> Tolerance:
+    def _second_opinion(
+        self, case: Case, path: str, expected: torch.Tensor, size: float, exact: torch.Tensor | None
+    ) -> Tolerance:
         flat = real_flat(expected)
         if flat.numel() < _FEW_VALUES:
             for _ in range(_EXTRA_DRAWS):
@@ -136,8 +147,11 @@ class Checker:
                 other = self.reference.answer(draw, case.variation).tensors(draw).get(path, expected)
                 size = max(size, tolerance.typical_size(real_flat(other)))
         allowed = self._floor(case, path, flat.dtype, size)
-        for answer, margin, trusted in self.reference.witnesses(case.draw, case.variation):
-            witness = answer.tensors(case.draw).get(path)
+        others = (
+            (answer.tensors(case.draw).get(path), margin, trusted)
+            for answer, margin, trusted in self.reference.witnesses(case.draw, case.variation)
+        )
+        for witness, margin, trusted in itertools.chain([(exact, MARGIN, False)], others):
             if witness is not None and witness.shape == expected.shape:
                 used = tolerance.widen(allowed, flat, real_flat(witness), margin, trusted=trusted)
                 # For 16-bit results float64 tells all, and moving the inputs would overstate it.

@@ -11,10 +11,9 @@ from typing import Any
 import torch
 from torch.autograd import profiler
 
-from . import arguments
 from .devices import Gpu
+from .inputs import Inputs
 from .runner import Runner
-from .shared import Placement
 
 _OUTSIDE = "(outside PyTorch's operators)"
 
@@ -32,13 +31,12 @@ class Observer:
 
     def _ready_call(self, slot: dict[str, Any]) -> Callable[[], Any]:
         """Compile and tune first, and then give a call on copies of the inputs."""
-        region, kernel = self.runner.regions.at(slot["inputs"]), self.runner.kernel
+        kernel = self.runner.kernel
 
         def on_copies() -> Callable[[], Any]:
-            placements = [Placement(*at) for at in slot["tensors"]]
-            tensors = [region.tensor(at.flat()).clone().as_strided(at.shape, at.stride) for at in placements]
+            inputs = Inputs(self.runner.regions, slot, copied=True)
             kernel.rewind()
-            return functools.partial(kernel.model, *arguments.unpack(slot["skeleton"], tensors))
+            return functools.partial(kernel.model, *inputs.args)
 
         self.runner.switches.pin()
         on_copies()()

@@ -14,7 +14,7 @@ from .compare import real_flat, same_bits
 from .draws import Draw, Variation, chunks
 from .models import Kernel
 
-_MARGIN = 4.0
+MARGIN = 4.0
 # The last bit of a 16-bit input is already several times its rounding error.
 _COARSE_JITTER_MARGIN = 1.5
 
@@ -89,12 +89,10 @@ class Reference:
         return {path for path, _, tensor in outputs.flatten(output) if any(tensor is x for x in asked)}
 
     def witnesses(self, draw: Draw, variation: Variation) -> Iterator[tuple[Answer, float, bool]]:
-        """Yield other answers that are as right, each with its margin and whether it is trusted."""
+        """Yield answers other than float64's that are as right, each with its margin and whether it is trusted."""
         coarse = any(draw.flats[index].element_size() < 4 for index in draw.magnitudes)
-        if exact := self.in_float64(draw, variation):
-            yield exact, _MARGIN, False
         if rounded := self._with_tf32_convolutions(draw, variation):
-            yield rounded, _MARGIN, False
+            yield rounded, MARGIN, False
         for direction in (1, -1):
             flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
             for index, magnitude in draw.magnitudes.items():
@@ -104,7 +102,7 @@ class Reference:
                 jittered = _call(self.kernel, draw, flats)
             except Exception:
                 return
-            yield jittered, _COARSE_JITTER_MARGIN if coarse else _MARGIN, True
+            yield jittered, _COARSE_JITTER_MARGIN if coarse else MARGIN, True
 
     def _with_tf32_convolutions(self, draw: Draw, variation: Variation) -> Answer | None:
         if not tf32.allowed_in_convolutions(self.kernel.device.handle):

@@ -13,6 +13,7 @@ import torch
 
 from . import arguments, autotune, entries, loading, native, outputs, processes
 from .devices import Device, Timed
+from .inputs import Inputs
 from .integrity import Integrity
 from .models import Kernel
 from .shared import Placement, Region, Regions, dense_placement
@@ -110,23 +111,15 @@ class Runner:
         }
 
     def _call(self, slot: dict[str, Any], *, on_device: bool, new_buffers: bool, first: bool) -> dict[str, Any]:
-        region = self.regions.at(slot["inputs"])
-        placements = [Placement(*at) for at in slot["tensors"]]
-        if new_buffers:
-            copies = [region.tensor(at.flat()).clone() for at in placements]
-            tensors = [x.as_strided(at.shape, at.stride) for x, at in zip(copies, placements, strict=True)]
-        else:
-            tensors = [region.tensor(at) for at in placements]
-        call = functools.partial(self.kernel.model, *arguments.unpack(slot["skeleton"], tensors))
+        inputs = Inputs(self.regions, slot, copied=new_buffers)
+        call = functools.partial(self.kernel.model, *inputs.args)
         self.kernel.rewind()
         self._poison_free_memory()
         timed = self._time(call, on_device=on_device, first=first)
         with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
-            parts = self._hand_over(timed.output, tensors, self.regions.at(slot["outputs"]))
-            if new_buffers:
-                for copy, at in zip(copies, placements, strict=True):
-                    _copy(region.tensor(at.flat()), copy)
-            shapes = [list(tensor.shape) for tensor in tensors]
+            parts = self._hand_over(timed.output, inputs.tensors, self.regions.at(slot["outputs"]))
+            inputs.copy_back()
+            shapes = [list(tensor.shape) for tensor in inputs.tensors]
         self.recent_outputs.append(timed.output)
         return {"ms": timed.ms, "result": {"parts": parts, "input_shapes": shapes}}
 
@@ -162,9 +155,7 @@ class Runner:
 
     def burst(self, slot: dict[str, Any], count: int, *, on_device: bool) -> float:
         """Time many calls as one, for ako to hold against its own clock."""
-        region = self.regions.at(slot["inputs"])
-        tensors = [region.tensor(Placement(*at)) for at in slot["tensors"]]
-        args = arguments.unpack(slot["skeleton"], tensors)
+        args = Inputs(self.regions, slot, copied=False).args
 
         def calls() -> None:
             for _ in range(count):

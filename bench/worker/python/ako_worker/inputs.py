@@ -1,0 +1,30 @@
+"""The arguments of one call, from a slot that the judge has filled."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+from . import arguments
+from .shared import Placement, Regions
+
+_copy = torch._C.TensorBase.copy_
+
+
+class Inputs:
+    def __init__(self, regions: Regions, slot: dict[str, Any], *, copied: bool) -> None:
+        self.region = regions.at(slot["inputs"])
+        placements = [Placement(*at) for at in slot["tensors"]]
+        self.copies: list[tuple[Placement, torch.Tensor]] = []
+        if copied:
+            self.copies = [(at, self.region.tensor(at.flat()).clone()) for at in placements]
+            self.tensors = [x.as_strided(at.shape, at.stride) for at, x in self.copies]
+        else:
+            self.tensors = [self.region.tensor(at) for at in placements]
+        self.args = arguments.unpack(slot["skeleton"], self.tensors)
+
+    def copy_back(self) -> None:
+        """Let the judge see what the call did to the copies."""
+        for at, copy in self.copies:
+            _copy(self.region.tensor(at.flat()), copy)
