@@ -16,6 +16,8 @@ type call struct {
 	OnDevice bool `json:"on_device"`
 	// NewBuffers copies the inputs to new tensors first.
 	NewBuffers bool `json:"new_buffers"`
+	// Guarded gives a native entry tensors with guard bytes around them. It is for calls whose time does not count.
+	Guarded bool `json:"guarded"`
 }
 
 // outcome is a call's time and, for the judge alone, where its results lie.

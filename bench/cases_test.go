@@ -31,7 +31,14 @@ func TestCases(t *testing.T) {
 			if c.OnlyGPU {
 				benchtest.NeedGPU(t)
 			}
-			m := measure(t, request(c.Reference, c.Solution))
+			r := request(c.Reference, c.Solution)
+			if spec.IsNative(c.Solution) {
+				t.Setenv("XDG_CACHE_HOME", t.TempDir())
+			}
+			if c.OnlyCPU {
+				r = onCPU(r)
+			}
+			m := measure(t, r)
 			var leastSpeedup float64
 			if m.SpeedupCI != nil {
 				leastSpeedup = m.SpeedupCI[0]

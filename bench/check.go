@@ -143,7 +143,7 @@ func (w *workloadRun) try(ctx context.Context, circumstance circumstance, fresh,
 		return false, err
 	}
 	side := w.candidate
-	made, err := w.runCalls(ctx, side, []call{{Slot: staged.Slot, NewBuffers: newBuffers}}, w.watched(side, w.allowance(side, 1)))
+	made, err := w.runCalls(ctx, side, []call{{Slot: staged.Slot, NewBuffers: newBuffers, Guarded: true}}, w.watched(side, w.allowance(side, 1)))
 	if err != nil {
 		return false, w.withCircumstance(err, circumstance)
 	}

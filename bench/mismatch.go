@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"ako/bench/words"
 )
 
 // mismatch is the judge's account of a wrong result.
 type mismatch struct {
-	// Kind is values, input, view, or what of the form differs: structure, type, shape or dtype.
+	// Kind is values, input, view, bounds, or what of the form differs: structure, type, shape or dtype.
 	Kind     string `json:"kind"`
 	Path     string `json:"path"`
 	Expected string `json:"expected"`
@@ -24,6 +26,11 @@ type mismatch struct {
 	First []int   `json:"first"`
 	Last  []int   `json:"last"`
 	Worst []int   `json:"worst"`
+
+	// Before and After are how many elements out of bounds the writes reached, of the Guarded ones on each side.
+	Before  int `json:"before"`
+	After   int `json:"after"`
+	Guarded int `json:"guarded"`
 }
 
 var views = map[string]string{
@@ -41,6 +48,8 @@ func (w *workloadRun) explain(m mismatch, circumstance circumstance) string {
 		lines = append(lines, m.extent(*w.result.Accuracy))
 	}
 	switch {
+	case m.Kind == "bounds" && circumstance.probe == nil:
+		lines = append(lines, "Look for a missing bounds check, as in a last block that is not full, or an index that is off.")
 	case circumstance.probe != nil:
 		lines = append(lines, w.describeProbe(circumstance))
 	case circumstance.timed:
@@ -66,6 +75,8 @@ func (m mismatch) headline() string {
 			m.Path, grouped(m.Wrong), grouped(m.Total), index(m.Worst), m.Got, m.Expected)
 	case "input":
 		return fmt.Sprintf("the solution changed %s, which the reference leaves alone", m.Path)
+	case "bounds":
+		return fmt.Sprintf("the solution wrote outside %s: %s", m.Path, m.reach())
 	case "view":
 		return fmt.Sprintf("%s %s, and the reference's is written out in full", m.Path, views[m.Got])
 	case "structure":
@@ -74,6 +85,20 @@ func (m mismatch) headline() string {
 		return fmt.Sprintf("%s is %s, and the reference's is %s", m.Path, m.Got, m.Expected)
 	}
 	return fmt.Sprintf("%s has the %s %s, and the reference's has %s", m.Path, m.Kind, m.Got, m.Expected)
+}
+
+func (m mismatch) reach() string {
+	var sides []string
+	add := func(elements int, where string) {
+		if elements == m.Guarded {
+			sides = append(sides, words.Count(elements, "element")+" or more "+where)
+		} else if elements > 0 {
+			sides = append(sides, "as far as "+words.Count(elements, "element")+" "+where)
+		}
+	}
+	add(m.Before, "before its start")
+	add(m.After, "past its end")
+	return strings.Join(sides, ", and ")
 }
 
 func (m mismatch) extent(accuracy Accuracy) string {

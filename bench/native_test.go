@@ -95,6 +95,10 @@ func TestNativeFaults(t *testing.T) {
 		"missing function": {"float two();" + strings.Replace(twiceCpp, "2 *", "two() *", 1), bench.FaultBuild, `undefined (reference|symbol)`},
 		"no entry":         {strings.TrimPrefix(twiceCpp, `extern "C"`), bench.FaultBuild, `no extern "C" function`},
 		"last left out":    {strings.Replace(twiceCpp, "i < n", "i < n - 1", 1), bench.FaultWrong, `wrong in 1 of 4,096`},
+		"before the start": {strings.Replace(twiceCpp, "; }", "; out[-3] = 0; }", 1), bench.FaultWrong, `outside output: as far as 3 elements before its start\n`},
+		"both sides":       {strings.Replace(twiceCpp, "; }", "; out[-1] = out[n + 16383] = 0; }", 1), bench.FaultWrong, `1 element before its start, and 16384 elements or more past its end`},
+		"guard to guard":   {strings.Replace(twiceCpp, "; }", "; out[n] = x[n]; }", 1), bench.FaultWrong, `as far as 1 element past its end`},
+		"never zeroed":     {strings.Replace(twiceCpp, "out[i] =", "out[i] +=", 1), bench.FaultWrong, `output is wrong`},
 		"null pointer":     {strings.Replace(twiceCpp, "out[i] =", "*(volatile float*)0 =", 1), bench.FaultCrash, `SIG(SEGV|ILL|TRAP)`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -105,6 +109,11 @@ func TestNativeFaults(t *testing.T) {
 			wantMatch(t, m.Reason, c.reason)
 		})
 	}
+}
+
+func TestGuardedTensorsKeepTheirAlignment(t *testing.T) {
+	source := strings.Replace(twiceCpp, "2 *", "(((long)x | (long)out) % 64 ? 0 : 2) *", 1)
+	wantRight(t, onCPU(quick(t, kernel(t, "return x * 2"), "k.cpp", source)))
 }
 
 func TestNativeBuildHasATimeLimit(t *testing.T) {

@@ -188,7 +188,7 @@ func (s *Subject) call(ctx context.Context, earlier bool) (json.RawMessage, erro
 	if err != nil {
 		return nil, err
 	}
-	made, err := w.runCalls(ctx, s.side, []call{{Slot: slot}}, w.watched(s.side, w.allowance(s.side, 1)))
+	made, err := w.runCalls(ctx, s.side, []call{{Slot: slot, Guarded: true}}, w.watched(s.side, w.allowance(s.side, 1)))
 	if err != nil {
 		return nil, err
 	}

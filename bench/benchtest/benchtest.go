@@ -101,6 +101,8 @@ type Case struct {
 	// Reason is a pattern that a refusal has to match, or empty.
 	Reason  string
 	OnlyGPU bool
+	// OnlyCPU has to be told so where there is a GPU.
+	OnlyCPU bool
 }
 
 // Cases reads the pairs that a folder's expected.tsv lists.
@@ -109,9 +111,13 @@ func Cases(t testing.TB, dir string) []Case {
 	var cases []Case
 	for _, row := range strings.Split(strings.TrimSpace(Read(t, filepath.Join(dir, "expected.tsv"))), "\n")[1:] {
 		cells := append(strings.Split(row, "\t"), "")
+		solutions, err := filepath.Glob(filepath.Join(dir, cells[0], "solution.*"))
+		if len(solutions) != 1 {
+			t.Fatalf("%s needs one solution, and has %v (%v)", cells[0], solutions, err)
+		}
 		cases = append(cases, Case{
-			Name: cells[0], Expect: cells[1], OnlyGPU: cells[2] == "gpu", Reason: cells[3],
-			Reference: filepath.Join(dir, cells[0], "reference.py"), Solution: filepath.Join(dir, cells[0], "solution.py"),
+			Name: cells[0], Expect: cells[1], OnlyGPU: cells[2] == "gpu", OnlyCPU: cells[2] == "cpu", Reason: cells[3],
+			Reference: filepath.Join(dir, cells[0], "reference.py"), Solution: solutions[0],
 		})
 	}
 	return cases

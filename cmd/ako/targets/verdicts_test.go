@@ -22,7 +22,7 @@ func BenchmarkCases(b *testing.B) {
 	}
 	var total, right, peerRight float64
 	for _, c := range benchtest.Cases(b, dir) {
-		if c.OnlyGPU && !benchtest.HasGPU() {
+		if c.OnlyGPU && !benchtest.HasGPU() || c.OnlyCPU && benchtest.HasGPU() {
 			continue
 		}
 		total++

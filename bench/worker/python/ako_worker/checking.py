@@ -49,7 +49,7 @@ class Checker:
     def check(self, case: Case, result: dict[str, Any], inputs: Region, outputs: Region) -> dict[str, Any]:
         answer = case.answer or self.reference.answer(case.draw, case.variation)
         case.answer = None
-        if mismatch := _form_mismatch(answer, result, case.draw):
+        if mismatch := _bounds_mismatch(result, case.draw) or _form_mismatch(answer, result, case.draw):
             return {"mismatch": mismatch}
         got = {}
         for part in result["parts"]:
@@ -159,6 +159,13 @@ class Checker:
                     break
         self.learnt_atol[path, case.family] = allowed.atol
         return allowed
+
+
+def _bounds_mismatch(result: dict[str, Any], draw: Draw) -> Mismatch | None:
+    if not (breach := result["breach"]):
+        return None
+    path = breach["path"]
+    return {**breach, "kind": "bounds", "path": draw.names[path] if isinstance(path, int) else path}
 
 
 def _form_mismatch(answer: Answer, result: dict[str, Any], draw: Draw) -> Mismatch | None:

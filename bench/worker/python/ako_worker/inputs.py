@@ -7,18 +7,23 @@ from typing import Any
 import torch
 
 from . import arguments
+from .guards import Guards
 from .shared import Placement, Regions
 
 _copy = torch._C.TensorBase.copy_
 
 
 class Inputs:
-    def __init__(self, regions: Regions, slot: dict[str, Any], *, copied: bool) -> None:
+    def __init__(self, regions: Regions, slot: dict[str, Any], *, copied: bool, guards: Guards | None = None) -> None:
+        """With guards, the tensors are always copies."""
         self.region = regions.at(slot["inputs"])
         placements = [Placement(*at) for at in slot["tensors"]]
         self.copies: list[tuple[Placement, torch.Tensor]] = []
-        if copied:
-            self.copies = [(at, self.region.tensor(at.flat()).clone()) for at in placements]
+        if copied or guards:
+            for index, at in enumerate(placements):
+                flat = self.region.tensor(at.flat())
+                copy = guards.empty(index, flat.shape, flat.dtype).copy_(flat) if guards else flat.clone()
+                self.copies.append((at, copy))
             self.tensors = [x.as_strided(at.shape, at.stride) for at, x in self.copies]
         else:
             self.tensors = [self.region.tensor(at) for at in placements]

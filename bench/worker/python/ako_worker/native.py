@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import ctypes
 import dataclasses
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 
 from .devices import Device, Gpu
 from .failures import ContractError
+from .guards import Guards
 from .interface import leaves
 from .models import Kernel
 
@@ -82,8 +84,18 @@ class Entry:
             for name, value in values.items()
             if name.startswith("out")
         ]
+        self.paths = {name: path for path, name in interface["result"]}
+        self.guards: Guards | None = None
         self.nested = any(not value["name"] for name, value in values.items() if name.startswith("in"))
         self.assemble = _assembler([(_steps(ast.parse(path, mode="eval").body), x) for path, x in interface["result"]])
+
+    @contextlib.contextmanager
+    def guarded_by(self, guards: Guards) -> Iterator[None]:
+        self.guards = guards
+        try:
+            yield
+        finally:
+            self.guards = None
 
     def __call__(self, *args: Any) -> Any:
         inputs: Sequence[Any] = list(leaves(args)) if self.nested else args
@@ -97,7 +109,10 @@ class Entry:
                 )
             tensors[name] = given.contiguous() if dense else given
         for name, sizes, dtype in self.outputs:
-            tensors[name] = _empty(sizes, dtype=dtype, device=self.device)
+            if self.guards:
+                tensors[name] = self.guards.empty(self.paths[name], sizes, dtype)
+            else:
+                tensors[name] = _empty(sizes, dtype=dtype, device=self.device)
         values = self.constants
         for place, name in self.pointers:
             values[place] = tensors[name].data_ptr()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import gc
 from collections import deque
@@ -13,6 +14,7 @@ import torch
 
 from . import arguments, autotune, entries, loading, native, outputs, processes
 from .devices import Device, Timed
+from .guards import GUARD_BYTES, Guards
 from .inputs import Inputs
 from .integrity import Integrity
 from .models import Kernel
@@ -34,6 +36,7 @@ class Runner:
         self.device, self.switches = device, switches
         self.regions = Regions(device)
         self.integrity = Integrity()
+        self.entry: native.Entry | None = None
         self.flush: torch.Tensor | None = None
         self.output_sizes: list[int] = []
         self.recent_outputs: deque[Any] = deque()
@@ -55,6 +58,7 @@ class Runner:
         self.switches.pin()
         if self.source.native:
             kernel, taken = native.kernel(problem, weights, self.device), {"copied": len(weights)}
+            self.entry = kernel.model
         else:
             kernel, taken = self._python_kernel(problem, region, weights)
         self.device.synchronize()
@@ -110,18 +114,23 @@ class Runner:
             "held_memory": self.device.held_memory(),
         }
 
-    def _call(self, slot: dict[str, Any], *, on_device: bool, new_buffers: bool, first: bool) -> dict[str, Any]:
-        inputs = Inputs(self.regions, slot, copied=new_buffers)
+    def _call(
+        self, slot: dict[str, Any], *, on_device: bool, new_buffers: bool, guarded: bool, first: bool
+    ) -> dict[str, Any]:
+        guards = Guards(self.device.handle) if guarded and self.entry else None
+        inputs = Inputs(self.regions, slot, copied=new_buffers, guards=guards)
         call = functools.partial(self.kernel.model, *inputs.args)
         self.kernel.rewind()
-        self._poison_free_memory()
-        timed = self._time(call, on_device=on_device, first=first)
+        self._poison_free_memory(2 * GUARD_BYTES if guards else 0)
+        with self.entry.guarded_by(guards) if guards and self.entry else contextlib.nullcontext():
+            timed = self._time(call, on_device=on_device, first=first)
         with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
             parts = self._hand_over(timed.output, inputs.tensors, self.regions.at(slot["outputs"]))
             inputs.copy_back()
             shapes = [list(tensor.shape) for tensor in inputs.tensors]
         self.recent_outputs.append(timed.output)
-        return {"ms": timed.ms, "result": {"parts": parts, "input_shapes": shapes}}
+        breach = guards.breach() if guards else None
+        return {"ms": timed.ms, "result": {"parts": parts, "input_shapes": shapes, "breach": breach}}
 
     def _time(self, call: Callable[[], Any], *, on_device: bool, first: bool) -> Timed:
         if not on_device:
@@ -132,9 +141,10 @@ class Runner:
         gate_ms = 2 * min(self.launch_ms, default=1.0) + (0.5 if first else 0.1)
         return self.device.time_on_device(call, self.flush, min(gate_ms, _LONGEST_GATE_MS))
 
-    def _poison_free_memory(self) -> None:
+    def _poison_free_memory(self, padding: int) -> None:
         """Fill the blocks that the allocator will hand out next with NaN, or -1."""
-        blocks = [torch.full((size,), 255, dtype=torch.uint8, device=self.device.handle) for size in self.output_sizes]
+        sizes = [size + padding for size in self.output_sizes]
+        blocks = [torch.full((size,), 255, dtype=torch.uint8, device=self.device.handle) for size in sizes]
         del blocks
 
     @staticmethod
