@@ -51,7 +51,7 @@ func printRanking(w io.Writer, report comparisonReport) {
 	if report.Method.Timing != "" {
 		printFact(w, "Timing", report.Method.Timing+" on "+report.Device.Name)
 	}
-	printClusterFacts(w, report.Cluster)
+	clusterFacts(report.Cluster, func(label, text string) { printFact(w, label, text) })
 	printRankingWarnings(w, report)
 }
 

@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -49,7 +48,8 @@ func (r *rayFlags) options(a *app, gpus int, files []string) cluster.Options {
 	}
 }
 
-func printClusterFacts(w io.Writer, report *cluster.Report) {
+// clusterFacts says how a cluster was used, if one was.
+func clusterFacts(report *cluster.Report, fact func(label, text string)) {
 	if report == nil {
 		return
 	}
@@ -57,9 +57,9 @@ func printClusterFacts(w io.Writer, report *cluster.Report) {
 	if report.GPUsPerJob > 0 {
 		reserved = plain.Count(report.GPUsPerJob, "GPU")
 	}
-	printFact(w, "Cluster", plain.Line(fmt.Sprintf("%s on %s; a job reserves %s", plain.Count(report.Jobs, "job"), plain.List(report.Nodes), reserved)))
+	fact("Cluster", plain.Line(fmt.Sprintf("%s on %s; a job reserves %s", plain.Count(report.Jobs, "job"), plain.List(report.Nodes), reserved)))
 	for _, retry := range report.Retries {
-		printFact(w, "Retry", plain.Line(retry))
+		fact("Retry", plain.Line(retry))
 	}
 }
 

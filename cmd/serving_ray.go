@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -55,24 +54,17 @@ func (o *servingOptions) runOnRay(ctx context.Context, a *app, request serving.R
 		return err
 	}
 	defer c.Close()
-	served, err := c.Benchmark(ctx, request)
-	if err != nil {
+	report, err := c.Benchmark(ctx, request)
+	if err != nil && len(report.Results) == 0 {
 		return err
 	}
-	report := c.Report()
-	if served.Error != "" {
-		if err = fmt.Errorf("on %s: %s", report.Nodes[0], served.Error); !served.Measured {
-			return err
-		}
-	}
-	where, encodingErr := json.Marshal(report)
-	// The report is an object, whose keys keep their order.
-	value := json.RawMessage(fmt.Appendf(nil, `%s,"cluster":%s}`, served.JSON[:len(served.JSON)-1], where))
-	if err := errors.Join(encodingErr, a.emit(value, func(w io.Writer) {
-		printClusterFacts(w, report)
-		fmt.Fprint(w, served.Text)
+	used := c.Report()
+	value, unwritten := report.JSONWith("cluster", used)
+	if err := errors.Join(unwritten, a.emit(value, func(w io.Writer) {
+		clusterFacts(used, func(label, text string) { fmt.Fprintf(w, "%s: %s\n", label, text) })
+		report.WriteText(w)
 	})); err != nil {
 		return err
 	}
-	return servingStatus(a, served.Failed, err)
+	return servingStatus(a, report.Failed(), err)
 }

@@ -1,6 +1,7 @@
-"""Usage: ray_cluster.py FOLDER CLIENT_PORT GPUS GPUS
+"""Usage: ray_cluster.py FOLDER CLIENT_PORT GPUS [GPUS]
 
-Runs a head and a second node on loopback until its input ends, and prints the address and the second raylet's id.
+Runs a head, and with two numbers a second node, on loopback until its input ends.
+It prints the address and the last raylet's id.
 """
 
 import os
@@ -29,15 +30,16 @@ def add_node(cluster: Cluster, folder: Path, name: str, gpus: str, **options: ob
     return int(raylet.pid)
 
 
-def main(folder: Path, client_port: str, head_gpus: str, second_gpus: str) -> None:
+def main(folder: Path, client_port: str, head_gpus: str, second_gpus: str = "") -> None:
     # Without this file Ray asks the clouds' metadata addresses where it runs, even with usage reports off.
     os.environ["HOME"] = str(folder)
     (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
     cluster = Cluster()
     head = {"include_dashboard": False, "no_monitor": True}
-    add_node(cluster, folder, "head", head_gpus, ray_client_server_port=int(client_port), **head)
-    second = add_node(cluster, folder, "second", second_gpus)
-    print("up", cluster.address, second, flush=True)
+    raylet = add_node(cluster, folder, "head", head_gpus, ray_client_server_port=int(client_port), **head)
+    if second_gpus:
+        raylet = add_node(cluster, folder, "second", second_gpus)
+    print("up", cluster.address, raylet, flush=True)
     sys.stdin.read()
 
 

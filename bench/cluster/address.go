@@ -20,6 +20,19 @@ const (
 	connectPatience = 60 * time.Second
 )
 
+// resolveAddress follows RAY_ADDRESS for auto, as Ray would, but with the checks that any address gets.
+func resolveAddress(text string) (*url.URL, error) {
+	named := os.Getenv("RAY_ADDRESS")
+	if text != autoAddress || named == "" {
+		return parseAddress(text)
+	}
+	address, err := parseAddress(named)
+	if err != nil {
+		return nil, fmt.Errorf("auto follows RAY_ADDRESS; change or unset that: %w", err)
+	}
+	return address, nil
+}
+
 // parseAddress returns a URL without a scheme for the head's own port, and without a host for auto.
 func parseAddress(text string) (*url.URL, error) {
 	if text == autoAddress {
@@ -90,7 +103,7 @@ func (d *driver) connect(ctx context.Context, address *url.URL) error {
 			d.python, pythonVariable)
 	case strings.Contains(err.Error(), "Could not find any running Ray instance"):
 		return errors.New("no Ray cluster runs on this machine; start one with `ray start --head`, or give ray://HOST:10001")
-	case address.Scheme == "" && address.Host != "":
+	case address.Scheme == "" && address.Host != "" && !strings.Contains(err.Error(), "AuthenticationError"):
 		return fmt.Errorf("cannot join the Ray cluster at %s: %w\nThat form works on a node of the cluster; from elsewhere, give %s",
 			text, err, clientAddress(address))
 	}

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
+	"time"
 )
 
 // maxAttempts bounds how often one job is started.
@@ -29,7 +29,7 @@ type Options struct {
 	GPUs int
 	// OrCPU lets the jobs do without GPUs on a cluster that has none at all.
 	OrCPU bool
-	// Files are the files and folders to send. On a node, each lies where There says.
+	// Files are the absolute paths of the files and folders to send.
 	Files []string
 	// Env is added to the node's environment. It shows in no command line and none of Ray's listings.
 	Env map[string]string
@@ -57,20 +57,22 @@ type Cluster struct {
 	env       map[string]string
 	overruled map[string]bool
 
-	// turn is held by the one job that is being seated, and guards bids.
-	turn    chan struct{}
-	bids    map[string]seat
-	waiting atomic.Int64
+	// turn is held by the one job that is being seated.
+	turn chan struct{}
+	// idle calls vacate.
+	idle *time.Timer
 
 	mutex  sync.Mutex
 	report Report
+	// free holds the seats, granted or still asked for, that no job has.
+	free []seat
 	// leftOut holds the nodes that get no more jobs, by ID.
 	leftOut map[string]bool
 }
 
 // Open connects, and sends the files. It refuses jobs that no node could take.
 func Open(ctx context.Context, options Options) (*Cluster, error) {
-	address, err := parseAddress(options.Address)
+	address, err := resolveAddress(options.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -87,12 +89,13 @@ func Open(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{
-		options: options, env: map[string]string{}, overruled: map[string]bool{},
-		turn: make(chan struct{}, 1), bids: map[string]seat{}, leftOut: map[string]bool{},
+		options: options, overruled: map[string]bool{},
+		turn: make(chan struct{}, 1), leftOut: map[string]bool{},
 	}
 	if c.driver, err = startDriver(folder); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(folder))
 	}
+	c.idle = time.AfterFunc(linger, c.vacate)
 	if err = c.driver.connect(ctx, address); err == nil {
 		err = c.prepare(ctx, files)
 	}
@@ -115,11 +118,7 @@ func (c *Cluster) prepare(ctx context.Context, files []parcelFile) error {
 	if _, err := c.usable(nodes); err != nil {
 		return err
 	}
-	for name, value := range c.options.Env {
-		if !c.overrules(name) {
-			c.env[name] = value
-		}
-	}
+	c.env = c.environment(c.options.Env)
 	c.options.Progress("Sending the files")
 	parcel, err := os.Create(filepath.Join(c.driver.folder, "parcel"))
 	if err != nil {
@@ -134,6 +133,7 @@ func (c *Cluster) prepare(ctx context.Context, files []parcelFile) error {
 
 // Close leaves the cluster.
 func (c *Cluster) Close() {
+	c.idle.Stop()
 	c.driver.close()
 	_ = os.RemoveAll(c.driver.folder)
 }
@@ -148,6 +148,7 @@ func (c *Cluster) Report() *Report {
 }
 
 // Run runs a job to its end. If the cluster fails it, it starts again, on another node where there is one.
+// A job that ctx cuts short still replies if it can, beside the error.
 func (c *Cluster) Run(ctx context.Context, job Job) (Reply, error) {
 	var tried, refused []node
 	var failure error
@@ -160,12 +161,16 @@ func (c *Cluster) Run(ctx context.Context, job Job) (Reply, error) {
 			c.retrying(fmt.Sprintf("%s: %s; trying again on %s", job.Name, firstLine(failure.Error()), seat.node))
 		}
 		reply, err := c.attempt(ctx, seat, job)
-		if ctx.Err() != nil {
-			return Reply{}, ctx.Err()
-		}
 		if err != nil {
+			if c.drop(seat); ctx.Err() != nil {
+				return Reply{}, ctx.Err()
+			}
 			failure, tried = fmt.Errorf("lost on %s (%s)", seat.node, cause(err)), append(tried, seat.node)
 			continue
+		}
+		if c.offer(seat); ctx.Err() != nil {
+			c.count(seat.node)
+			return reply, ctx.Err()
 		}
 		if job.Accept != nil {
 			err = job.Accept(reply)

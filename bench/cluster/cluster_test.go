@@ -1,17 +1,22 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"ako/bench"
+	"ako/bench/serving"
+	"ako/bench/serving/config"
 	"ako/bench/spec"
 )
 
@@ -35,6 +40,83 @@ func TestAnAddressWorksOrSaysWhatToGive(t *testing.T) {
 		if err == nil && address.String() != want || err != nil && (want == "" || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush")) {
 			t.Errorf("%s gives %v, %v; want %q", text, address, err, want)
 		}
+	}
+}
+
+func TestAutoChecksTheAddressThatItFollows(t *testing.T) {
+	for named, want := range map[string]string{
+		"127.0.0.1:1":           "nothing answers at 127.0.0.1:1",
+		"http://127.0.0.1:8265": "give ray://127.0.0.1:10001",
+		"local":                 "RAY_ADDRESS", // Ray would start a cluster.
+	} {
+		t.Setenv("RAY_ADDRESS", named)
+		t.Setenv(pythonVariable, "false")
+		if _, err := Open(t.Context(), Options{Address: "auto", Progress: func(string) {}}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v; want %q", named, err, want)
+		}
+	}
+}
+
+func TestAJobThatNoNodeCouldTakeIsRefused(t *testing.T) {
+	var small node
+	small.Resources.GPU = 1
+	_, err := (&Cluster{options: Options{GPUs: 2}}).usable([]node{small, small})
+	if err == nil || !strings.Contains(err.Error(), "2 GPUs, and the largest that is up has 1") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// silentClient runs one job to its end, and then starts another that it never reads from.
+const silentClient = `
+import sys, time, driver
+seat = driver.Seat()
+seat.start(b"#!/bin/sh", b"", "")
+while seat.read(False) is not None: pass
+print(seat.deadline, flush=True)
+driver.LEASE_S = 0
+seat.start(b"#!/bin/sh\ncat; echo cancelled > " + sys.argv[1].encode(), b"", "")
+time.sleep(60)
+print("outlived its lease")
+`
+
+func TestOnlyASeatWhoseJobGoesUnreadExpires(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	told := filepath.Join(t.TempDir(), "told")
+	if err := syscall.Mkfifo(told, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.Command(cmp.Or(os.Getenv("AKO_PYTHON"), "python3"), "-B", "-c", silentClient, told).CombinedOutput()
+	if string(output) != "inf\n" {
+		t.Fatalf("%v: %s", err, output)
+	}
+	if word, err := os.ReadFile(told); string(word) != "cancelled\n" {
+		t.Errorf("the job says %q, %v", word, err)
+	}
+}
+
+func TestOnlyPathsThatWereSentAreMoved(t *testing.T) {
+	c := Cluster{options: Options{Files: []string{"/p", "/my work"}}}
+	for text, want := range map[string]string{
+		"/my work":                      "@/my work",
+		"-I/my work/include":            "-I@/my work/include",
+		"PATH=/usr/bin:/p/bin:/p":       "PATH=/usr/bin:@/p/bin:@/p",
+		"cd /p && cc -I/p/h '/p/a.c'":   "cd @/p && cc -I@/p/h '@/p/a.c'",
+		"/python /usr/p/x ./p sub/p /q": "/python /usr/p/x ./p sub/p /q",
+	} {
+		if got := strings.ReplaceAll(c.moved(text), rootMark, "@"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAServersFoldersStayPutUnlessSent(t *testing.T) {
+	here := t.TempDir()
+	t.Chdir(here)
+	write(t, "weights/config.json", "")
+	request := serving.Request{Config: config.Config{Model: "weights", HFCache: "cache"}}
+	input, err := (&Cluster{options: Options{Files: []string{here + "/weights"}}}).servingInput(request)
+	if err != nil || input.Model != there(here+"/weights") || input.HFCache != here+"/cache" {
+		t.Errorf("the model is %s and the cache %s; %v", input.Model, input.HFCache, err)
 	}
 }
 

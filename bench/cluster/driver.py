@@ -5,6 +5,7 @@ The end of the requests, however ako ends, gives back every seat.
 
 import base64
 import json
+import math
 import os
 import select
 import shutil
@@ -19,20 +20,20 @@ from typing import Any
 
 REQUESTS_FD, REPLIES_FD = 3, 4
 MAX_READ_BYTES = 4 << 20
-STOP_PATIENCE_S = 60
 LEASE_S = 120
 
 
 class Seat:
-    """Lives on a node, holds a reservation there, and is a pipe to one ako."""
+    """Lives on a node, holds a reservation there, and is a pipe to one ako at a time."""
 
     def __init__(self) -> None:
-        self.shell: subprocess.Popen[bytes] | None = None
+        self.deadline = math.inf
+        threading.Thread(target=self.expire, daemon=True).start()
 
     def granted(self) -> None:
         pass
 
-    def start(self, program: bytes, parcel: bytes, order: str, env: dict[str, str]) -> None:
+    def start(self, program: bytes, parcel: bytes, order: str) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="ako-job-"))
         (self.folder / "parcel.tar.gz").write_bytes(parcel)
         (self.folder / "ako").write_bytes(program)
@@ -40,44 +41,39 @@ class Seat:
         # Ray kills a dying worker's children outright. An orphan sees its input end instead, and cleans up.
         self.shell = subprocess.Popen(
             ["/bin/sh", "-c", 'exec 3<&0; "$0/ako" ray-job "$0" <&3 3<&- 2>&1 &', self.folder],
-            env={"AKO_PYTHON": sys.executable, **os.environ, **env},
+            env={"AKO_PYTHON": sys.executable, **os.environ},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
         )
         self.shell.wait()
-        self.heard = time.monotonic()
-        threading.Thread(target=self.expire, daemon=True).start()
+        self.deadline = time.monotonic() + LEASE_S
         assert self.shell.stdin
         with suppress(BrokenPipeError):  # Its output says why it did not start.
             self.shell.stdin.write(order.encode())
             self.shell.stdin.flush()
 
     def expire(self) -> None:
-        """Ends a seat that nobody reads from, since a worker may outlive its node's place in the cluster."""
-        while time.monotonic() - self.heard < LEASE_S:
-            time.sleep(1)
+        """Ends a seat whose job nobody reads from, since a worker may outlive its node's place in the cluster."""
+        while time.monotonic() < self.deadline:
+            time.sleep(0.25)
         os._exit(1)
 
-    def read(self) -> bytes | None:
+    def read(self, cancel: bool) -> bytes | None:
         """Returns what ako has written, which may be nothing yet, or None once it has ended."""
-        assert self.shell and self.shell.stdout
-        self.heard, data = time.monotonic(), bytearray()
+        assert self.shell.stdin and self.shell.stdout
+        if cancel:
+            with suppress(BrokenPipeError):
+                self.shell.stdin.close()
+        self.deadline, data = time.monotonic() + LEASE_S, bytearray()
         while len(data) < MAX_READ_BYTES and select.select([self.shell.stdout], [], [], 0.01 if data else 0.5)[0]:
             piece = os.read(self.shell.stdout.fileno(), MAX_READ_BYTES)
             if not piece:
+                shutil.rmtree(self.folder, ignore_errors=True)  # A job that was killed has left it.
+                self.deadline = math.inf
                 return bytes(data) or None
             data += piece
         return bytes(data)
-
-    def stop(self) -> None:
-        if self.shell and self.shell.stdin:
-            with suppress(BrokenPipeError):
-                self.shell.stdin.close()
-            deadline = time.monotonic() + STOP_PATIENCE_S
-            while self.read() is not None and time.monotonic() < deadline:
-                pass
-            shutil.rmtree(self.folder, ignore_errors=True)
 
 
 class Driver:
@@ -108,20 +104,17 @@ class Driver:
         self.grants[seat] = self.seats[seat].granted.remote()
 
     def first(self, seats: list[str]) -> str:
-        """Returns a seat whose bid has been answered, or nothing after a second."""
+        """Returns a seat whose bid has been answered, or soon, nothing."""
         grants = [self.grants[seat] for seat in seats]
-        ready, _ = self.ray.wait(grants, timeout=1)
+        ready, _ = self.ray.wait(grants, timeout=0.25)
         return seats[grants.index(ready[0])] if ready else ""
 
-    def start(self, seat: str, order: str, env: dict[str, str]) -> None:
-        self.ray.get(self.seats[seat].start.remote(*self.cargo, order, env))
+    def start(self, seat: str, order: str) -> None:
+        self.ray.get(self.seats[seat].start.remote(*self.cargo, order))
 
-    def read(self, seat: str) -> str | None:
-        data = self.ray.get(self.seats[seat].read.remote())
+    def read(self, seat: str, cancel: bool) -> str | None:
+        data = self.ray.get(self.seats[seat].read.remote(cancel))
         return None if data is None else base64.b64encode(data).decode()
-
-    def stop(self, seat: str) -> None:
-        self.ray.get(self.seats[seat].stop.remote(), timeout=2 * STOP_PATIENCE_S)
 
     def drop(self, seat: str) -> None:
         self.grants.pop(seat, None)

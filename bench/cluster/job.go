@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"time"
 )
 
 // Job is one piece of work for a node.
@@ -41,16 +41,13 @@ func (r Reply) Decode(value any) error {
 	return json.Unmarshal(r.Value, value)
 }
 
-// rootMark stands for the folder in which a node keeps the files, until that is known.
-const rootMark = "/ako-job-root"
-
-// There returns what a job's Input must say to mean the node's copy of a path here.
-// Relative paths need none of this, as a job runs in the copy of the current folder.
-func There(absolute string) string { return rootMark + absolute }
+// stopPatience is how long a job that was cancelled has to clean up and reply.
+const stopPatience = time.Minute
 
 // order is the first line that a job reads.
 type order struct {
 	Kind, Dir string
+	Env       map[string]string
 	Input     any
 }
 
@@ -62,32 +59,35 @@ type event struct {
 	Reply  *Reply `json:",omitempty"`
 }
 
-// attempt gives the seat back. An error is the cluster's fault.
+// attempt runs a job once. An error is the cluster's fault.
 func (c *Cluster) attempt(ctx context.Context, s seat, job Job) (Reply, error) {
-	defer c.drop(ctx, s)
 	dir, err := os.Getwd()
 	if err != nil {
 		return Reply{}, err
 	}
-	line, err := json.Marshal(order{job.Kind, There(dir), job.Input})
+	line, err := json.Marshal(order{job.Kind, there(dir), c.env, job.Input})
 	if err != nil {
 		return Reply{}, err
 	}
-	outbox, err := os.Create(filepath.Join(c.driver.folder, s.id))
+	outbox, err := os.CreateTemp(c.driver.folder, "outbox")
 	if err != nil {
 		return Reply{}, err
 	}
 	defer os.Remove(outbox.Name())
 	defer outbox.Close()
 
-	var reply Reply
-	// Ctrl-C cuts neither start nor stop short, so that they come in that order.
-	steady := context.WithoutCancel(ctx)
-	if err = c.driver.call(steady, "start", args{"seat": s.id, "order": string(line) + "\n", "env": c.env}, nil); err == nil {
-		reply, err = c.follow(ctx, s, job.Name, outbox)
+	// Ctrl-C cuts no call short: it is passed on, and the job is followed to its end.
+	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, giveUp) })()
+	if err := c.driver.call(patient, "start", args{"seat": s.id, "order": string(line) + "\n"}, nil); err != nil {
+		return Reply{}, err
 	}
-	// A reply counts only from a node that outlives it: one that is going down makes sound kernels crash.
-	if err = cmp.Or(err, c.driver.call(steady, "stop", args{"seat": s.id}, nil)); err != nil {
+	reply, err := c.follow(&jobOutput{next: func() (piece []byte, err error) {
+		err = c.driver.call(patient, "read", args{"seat": s.id, "cancel": ctx.Err() != nil}, &piece)
+		return piece, err
+	}}, fmt.Sprintf("%s, on %s", job.Name, s.node), outbox)
+	if err != nil {
 		return Reply{}, err
 	}
 	if reply.Node = s.node.String(); job.Home != "" {
@@ -98,26 +98,28 @@ func (c *Cluster) attempt(ctx context.Context, s seat, job Job) (Reply, error) {
 	return reply, nil
 }
 
-// follow passes a job's events on until it replies.
-func (c *Cluster) follow(ctx context.Context, s seat, name string, outbox io.Writer) (Reply, error) {
-	lines := bufio.NewReader(&jobOutput{ctx: ctx, driver: c.driver, seat: s.id})
+// follow passes a job's events on until it ends. A reply counts only from a node
+// that outlives the job: one that is going down makes sound kernels crash.
+func (c *Cluster) follow(output io.Reader, name string, outbox io.Writer) (Reply, error) {
+	var reply *Reply
 	// The first line that is no event is the shell's or the runtime's word on why the job died.
 	var complaint string
-	for {
+	for lines := bufio.NewReader(output); ; {
 		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return Reply{}, errors.New(cmp.Or(complaint, "the job was killed"))
-		} else if err != nil {
-			return Reply{}, err
-		}
 		var e event
 		switch {
+		case errors.Is(err, io.EOF) && reply != nil:
+			return *reply, nil
+		case errors.Is(err, io.EOF):
+			return Reply{}, errors.New(cmp.Or(complaint, "the job was killed"))
+		case err != nil:
+			return Reply{}, err
 		case json.Unmarshal(line, &e) != nil:
 			complaint = cmp.Or(complaint, string(bytes.TrimSpace(line)))
 		case e.Reply != nil:
-			return *e.Reply, nil
+			reply = e.Reply
 		case e.Stage != "":
-			c.progress(fmt.Sprintf("%s, on %s: %s", name, s.node, e.Stage))
+			c.progress(name + ": " + e.Stage)
 		case e.Output != nil && c.options.Output != nil:
 			c.mutex.Lock()
 			_, _ = c.options.Output.Write(e.Output)
@@ -132,22 +134,18 @@ func (c *Cluster) follow(ctx context.Context, s seat, name string, outbox io.Wri
 
 // jobOutput reads what a job writes on its node.
 type jobOutput struct {
-	ctx    context.Context
-	driver *driver
-	seat   string
+	// next returns nil at the end.
+	next   func() ([]byte, error)
 	unread []byte
 }
 
-func (o *jobOutput) Read(buffer []byte) (int, error) {
+func (o *jobOutput) Read(buffer []byte) (n int, err error) {
 	for len(o.unread) == 0 {
-		if err := o.driver.call(o.ctx, "read", args{"seat": o.seat}, &o.unread); err != nil {
-			return 0, err
-		}
-		if o.unread == nil {
-			return 0, io.EOF
+		if o.unread, err = o.next(); err != nil || o.unread == nil {
+			return 0, cmp.Or(err, io.EOF)
 		}
 	}
-	n := copy(buffer, o.unread)
+	n = copy(buffer, o.unread)
 	o.unread = o.unread[n:]
 	return n, nil
 }

@@ -37,7 +37,7 @@ type sourcesInput struct {
 func (c *Cluster) Sources(request bench.Request, variants []rank.Variant, sources []spec.Source) rank.Meet {
 	r := c.referee(variants)
 	moved := func(source spec.Source) spec.Source {
-		source.Root = There(source.Root)
+		source.Root = there(source.Root)
 		return source
 	}
 	return func(ctx context.Context, candidate, rival int) (bench.Measurement, error) {
@@ -46,7 +46,7 @@ func (c *Cluster) Sources(request bench.Request, variants []rank.Variant, source
 			Settings: settings{request.Settings}, Seed: cmp.Or(request.Seed, r.seed()),
 		}
 		if request.Inputs != "" {
-			input.Inputs = There(request.Inputs)
+			input.Inputs = there(request.Inputs)
 		}
 		if rival != rank.Alone {
 			input.Rival = &bench.Rival{Source: moved(sources[rival]), Name: variants[rival].File, Recorded: r.recorded(rival)}
@@ -78,7 +78,7 @@ func (c *Cluster) TestCases(request magpie.Request) rank.Meet {
 	r := c.referee(request.Config.Variants())
 	var kernels []magpie.Kernel
 	for _, kernel := range request.Config.Kernels {
-		kernel = kernel.Moved(c.options.Files, There)
+		kernel = kernel.Moved(c.moved)
 		kernel.Env = slices.DeleteFunc(kernel.Env, func(entry string) bool {
 			name, _, _ := strings.Cut(entry, "=")
 			return c.overrules(name)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // node has the keys of ray.nodes().
@@ -24,10 +25,14 @@ type seat struct {
 	node node
 }
 
+// linger is how long seats are kept for the next round's jobs, since Ray starts a Python for each new one.
+const linger = 2 * time.Second
+
 var errNoOtherNode = errors.New("no other node can take the job")
 
 func (c *Cluster) nodes(ctx context.Context) (nodes []node, err error) {
-	return nodes, c.driver.call(ctx, "nodes", args{}, &nodes)
+	err = c.driver.call(ctx, "nodes", args{}, &nodes)
+	return nodes, err
 }
 
 func mostGPUs(nodes []node) (most int) {
@@ -85,13 +90,10 @@ func (c *Cluster) leaveOut(nodes ...node) {
 // reserve asks every usable node for a seat and takes the first, so that a node which others
 // keep busy holds nothing up. The other bids stand for as long as a job is waiting.
 func (c *Cluster) reserve(ctx context.Context, tried, refused []node) (seat, error) {
-	c.waiting.Add(1)
 	c.turn <- struct{}{}
 	defer func() {
-		if c.waiting.Add(-1) == 0 {
-			c.withdrawBut(ctx, nil)
-		}
 		<-c.turn
+		c.idle.Reset(linger)
 	}()
 	for polls := 0; ctx.Err() == nil; polls++ {
 		nodes, err := c.choices(ctx, tried, refused)
@@ -106,11 +108,10 @@ func (c *Cluster) reserve(ctx context.Context, tried, refused []node) (seat, err
 		if err := c.driver.call(ctx, "first", args{"seats": seats}, &first); err != nil {
 			return seat{}, err
 		}
-		if i := slices.Index(seats, first); i >= 0 {
-			defer delete(c.bids, nodes[i].ID)
-			return c.bids[nodes[i].ID], nil
+		if granted := c.take(func(s seat) bool { return s.id == first }); len(granted) > 0 {
+			return granted[0], nil
 		}
-		if polls == 1 {
+		if polls == 0 {
 			c.progress("Waiting for a node")
 		}
 	}
@@ -126,7 +127,7 @@ func (c *Cluster) choices(ctx context.Context, tried, refused []node) ([]node, e
 	if err != nil {
 		return nil, err
 	}
-	c.withdrawBut(ctx, nodes)
+	c.drop(c.take(func(s seat) bool { return !slices.Contains(nodes, s.node) })...)
 	for _, avoided := range [][]node{tried, refused} {
 		if rest := slices.DeleteFunc(slices.Clone(nodes), func(n node) bool { return slices.Contains(avoided, n) }); len(rest) > 0 {
 			return rest, nil
@@ -135,34 +136,62 @@ func (c *Cluster) choices(ctx context.Context, tried, refused []node) ([]node, e
 	return nil, errNoOtherNode
 }
 
-// bid returns the ID of a bid for each node.
-func (c *Cluster) bid(ctx context.Context, nodes []node) (seats []string, err error) {
+// bid returns the IDs of free seats, at least one on each of the nodes.
+func (c *Cluster) bid(ctx context.Context, nodes []node) (ids []string, err error) {
+	c.mutex.Lock()
+	free := slices.Clone(c.free)
+	c.mutex.Unlock()
 	for _, n := range nodes {
-		if _, asked := c.bids[n.ID]; !asked {
-			s, cpus := seat{rand.Text(), n}, 0.0
-			if c.options.GPUs == 0 {
-				cpus = n.Resources.CPU
-			}
-			if err := c.driver.call(ctx, "bid", args{"seat": s.id, "node": n.ID, "cpus": cpus, "gpus": c.options.GPUs}, nil); err != nil {
-				return nil, err
-			}
-			c.bids[n.ID] = s
+		if slices.ContainsFunc(free, func(s seat) bool { return s.node == n }) {
+			continue
 		}
-		seats = append(seats, c.bids[n.ID].id)
+		s, cpus := seat{rand.Text(), n}, 0.0
+		if c.options.GPUs == 0 {
+			cpus = n.Resources.CPU
+		}
+		if err := c.driver.call(ctx, "bid", args{"seat": s.id, "node": n.ID, "cpus": cpus, "gpus": c.options.GPUs}, nil); err != nil {
+			return nil, err
+		}
+		c.offer(s)
+		free = append(free, s)
 	}
-	return seats, nil
-}
-
-func (c *Cluster) withdrawBut(ctx context.Context, kept []node) {
-	for id, s := range c.bids {
-		if !slices.Contains(kept, s.node) {
-			c.drop(ctx, s)
-			delete(c.bids, id)
+	for _, s := range free {
+		if slices.Contains(nodes, s.node) {
+			ids = append(ids, s.id)
 		}
 	}
+	return ids, nil
 }
 
-// drop cannot fail for good: what is left ends with the driver.
-func (c *Cluster) drop(ctx context.Context, s seat) {
-	_ = c.driver.call(ctx, "drop", args{"seat": s.id}, nil)
+// offer leaves a seat to the next job.
+func (c *Cluster) offer(s seat) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.free = append(c.free, s)
+	c.idle.Reset(linger)
+}
+
+func (c *Cluster) take(wanted func(seat) bool) []seat {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	taken := slices.DeleteFunc(slices.Clone(c.free), func(s seat) bool { return !wanted(s) })
+	c.free = slices.DeleteFunc(c.free, wanted)
+	return taken
+}
+
+// vacate gives the free seats back to the cluster, unless a job is waiting for one.
+func (c *Cluster) vacate() {
+	select {
+	case c.turn <- struct{}{}:
+		c.drop(c.take(func(seat) bool { return true })...)
+		<-c.turn
+	default:
+	}
+}
+
+// drop waits for no answer, since what is left ends with the driver.
+func (c *Cluster) drop(seats ...seat) {
+	for _, s := range seats {
+		go func() { _ = c.driver.call(context.Background(), "drop", args{"seat": s.id}, nil) }()
+	}
 }

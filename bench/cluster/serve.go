@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -48,7 +49,7 @@ func Serve(ctx context.Context, folder string, input io.Reader, output io.Writer
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	wanted, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		_, _ = io.Copy(io.Discard, orders)
@@ -68,30 +69,31 @@ func Serve(ctx context.Context, folder string, input io.Reader, output io.Writer
 	if err := unpack(parcel, root); err != nil {
 		return err
 	}
-	if err := settle(o.Dir, work.Outbox, filepath.Join(folder, "tmp")); err != nil {
+	if err := settle(o, work.Outbox, filepath.Join(folder, "tmp")); err != nil {
 		return err
 	}
-	value, failure := handlers[o.Kind](ctx, work)
+	value, failure := handlers[o.Kind](wanted, work)
 	killDescendants()
 	if ctx.Err() != nil {
-		return nil // With no reply, the client takes the job for lost.
+		return nil // A signal on the node has stopped it. With no reply, the client takes it for lost.
 	}
 	return events.conclude(work.Outbox, value, failure)
 }
 
 // settle makes the job's folders, and keeps what it starts from serving anyone else.
-func settle(dir, outbox, scratch string) error {
-	for _, folder := range []string{dir, outbox, scratch} {
+func settle(o order, outbox, scratch string) error {
+	for _, folder := range []string{o.Dir, outbox, scratch} {
 		if err := os.MkdirAll(folder, 0o777); err != nil {
 			return err
 		}
 	}
-	for name, value := range map[string]string{"AKO_WARM": "off", "TMPDIR": scratch, "PWD": dir} {
+	maps.Copy(o.Env, map[string]string{"AKO_WARM": "off", "TMPDIR": scratch, "PWD": o.Dir})
+	for name, value := range o.Env {
 		if err := os.Setenv(name, value); err != nil {
-			return err
+			return fmt.Errorf("set the variable %q: %w", name, err)
 		}
 	}
-	return os.Chdir(dir)
+	return os.Chdir(o.Dir)
 }
 
 type eventWriter struct {

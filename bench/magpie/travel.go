@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -31,20 +30,8 @@ func (k Kernel) Files() ([]string, error) {
 	}), nil
 }
 
-// absolutePath finds a path at the start of a word, after a flag such as -I, or in a list.
-var absolutePath = regexp.MustCompile(`(^|^-\w|\s-\w|[\s=:,"'<>])(/[^\s:,;"'<>]*)`)
-
-// Moved returns the kernel for a machine on which the files that were sent, and all within them, lie where there says.
-func (k Kernel) Moved(sent []string, there func(path string) string) Kernel {
-	move := func(text string) string {
-		starts := absolutePath.FindAllStringSubmatchIndex(text, -1)
-		for _, match := range slices.Backward(starts) {
-			if rest := text[match[4]:]; slices.ContainsFunc(sent, func(path string) bool { return startsWithPath(rest, path) }) {
-				text = text[:match[4]] + there(rest)
-			}
-		}
-		return text
-	}
+// Moved returns the kernel with move applied to all that may hold an absolute path.
+func (k Kernel) Moved(move func(text string) string) Kernel {
 	moveAll := func(texts []string) []string {
 		texts = slices.Clone(texts)
 		for i := range texts {
@@ -52,18 +39,13 @@ func (k Kernel) Moved(sent []string, there func(path string) string) Kernel {
 		}
 		return texts
 	}
-	k.Dir, k.Env, k.Compile, k.Test = there(k.inDir(".")), moveAll(k.Env), slices.Clone(k.Compile), slices.Clone(k.Test)
+	k.Dir, k.Env, k.Compile, k.Test = move(k.inDir(".")), moveAll(k.Env), slices.Clone(k.Compile), slices.Clone(k.Test)
 	for _, commands := range [][][]string{k.Compile, k.Test} {
 		for i := range commands {
 			commands[i] = moveAll(commands[i])
 		}
 	}
 	return k
-}
-
-func startsWithPath(text, path string) bool {
-	rest, found := strings.CutPrefix(text, path)
-	return found && (rest == "" || strings.ContainsAny(rest[:1], "/ :,;\"'"))
 }
 
 // keys is a Kernel without its methods.

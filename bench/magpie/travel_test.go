@@ -4,27 +4,17 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strings"
 	"testing"
 )
 
-func TestOnlyPathsThatWereSentAreMoved(t *testing.T) {
-	for word, want := range map[string]string{
-		"/my work":                      "/copy/my work",
-		"-I/my work/include":            "-I/copy/my work/include",
-		"PATH=/usr/bin:/p/bin:/p":       "PATH=/usr/bin:/copy/p/bin:/copy/p",
-		"cd /p && cc -I/p/h '/p/a.c'":   "cd /copy/p && cc -I/copy/p/h '/copy/p/a.c'",
-		"/python /usr/p/x ./p sub/p /q": "/python /usr/p/x ./p sub/p /q",
-	} {
-		kernel := Kernel{Dir: "/p", Test: [][]string{{word}}, place: "k.yaml:2"}
-		moved := kernel.Moved([]string{"/p", "/my work"}, func(path string) string { return "/copy" + path })
-		if moved.Test[0][0] != want || moved.Dir != "/copy/p" || kernel.Test[0][0] != word {
-			t.Errorf("%q in %s, want %q", moved.Test[0][0], moved.Dir, want)
-		}
-		var arrived Kernel
-		encoded, err := json.Marshal(moved)
-		if err := errors.Join(err, json.Unmarshal(encoded, &arrived)); err != nil || !reflect.DeepEqual(moved, arrived) {
-			t.Errorf("%+v arrived as %+v, %v", moved, arrived, err)
-		}
+func TestAKernelTravelsWholeAndLeavesItsOriginal(t *testing.T) {
+	kernel := Kernel{Dir: "/p", Env: []string{"A=b"}, Compile: [][]string{{"cc"}}, Test: [][]string{{"run"}}, place: "k.yaml:2"}
+	want := Kernel{Dir: "/P", Env: []string{"A=B"}, Compile: [][]string{{"CC"}}, Test: [][]string{{"RUN"}}, place: "k.yaml:2"}
+	var arrived Kernel
+	encoded, err := json.Marshal(kernel.Moved(strings.ToUpper))
+	if err := errors.Join(err, json.Unmarshal(encoded, &arrived)); err != nil || !reflect.DeepEqual(arrived, want) || kernel.Test[0][0] != "run" {
+		t.Errorf("%+v arrived as %+v, %v", kernel, arrived, err)
 	}
 }
 

@@ -97,3 +97,8 @@ func (b *benchmark) adopt(from string) (err error) {
 	}
 	return nil
 }
+
+// JSONWith returns the report's JSON with one more key, such as where it was made.
+func (r Report) JSONWith(key string, value any) (json.RawMessage, error) {
+	return joinObjects(r, map[string]any{key: value})
+}

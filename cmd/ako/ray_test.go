@@ -28,7 +28,7 @@ var rayEnvironment = []string{
 	"RAY_memory_monitor_refresh_ms=0", "RAY_enable_metrics_collection=0",
 }
 
-// cluster GPUS GPUS starts a head and a second node on loopback, with those numbers of logical GPUs.
+// cluster GPUS [GPUS] starts a head and perhaps a second node on loopback, with those numbers of logical GPUs.
 // Their jobs see NODE as head or second, and TMPDIR as $JOBS. $HEAD and $CLIENT are the cluster's addresses.
 func cluster(ts *testscript.TestScript, _ bool, gpus []string) {
 	dir, err := os.MkdirTemp("", "ray") // $WORK is too long for a socket's path.
@@ -38,7 +38,7 @@ func cluster(ts *testscript.TestScript, _ bool, gpus []string) {
 	ts.Check(os.Mkdir(jobs, 0o777))
 	shared := append([]string{"RAY_AUTH_MODE=token", "RAY_AUTH_TOKEN=" + rand.Text(), "RAY_TMPDIR=" + dir}, rayEnvironment...)
 
-	nodes := exec.Command(python, filepath.Join(ts.Getenv("TESTDATA"), "ray_cluster.py"), dir, clientPort, gpus[0], gpus[1])
+	nodes := exec.Command(python, append([]string{filepath.Join(ts.Getenv("TESTDATA"), "ray_cluster.py"), dir, clientPort}, gpus...)...)
 	nodes.Env = append([]string{"TMPDIR=" + jobs, "AKO_PYTHON=" + cmp.Or(ts.Getenv("AKO_PYTHON"), "python3")}, shared...)
 	for _, name := range []string{"WORK", "PATH", "LD_LIBRARY_PATH"} {
 		nodes.Env = append(nodes.Env, name+"="+ts.Getenv(name))
@@ -80,7 +80,7 @@ func freePort(ts *testscript.TestScript) string {
 
 // await SCRIPT runs a shell line until it succeeds.
 func await(ts *testscript.TestScript, _ bool, args []string) {
-	for start := time.Now(); ; time.Sleep(250 * time.Millisecond) {
+	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
 		check := exec.Command("sh", "-c", args[0])
 		check.Dir, check.Env = ts.MkAbs("."), []string{"PATH=" + ts.Getenv("PATH"), "JOBS=" + ts.Getenv("JOBS")}
 		output, err := check.CombinedOutput()
