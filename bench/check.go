@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ako/bench/spec"
 	"ako/bench/worker"
@@ -31,6 +32,9 @@ var probes = []probe{
 	{"large", "scaled up", "scale", 128, spec.DomainSameScale},
 	{smallProbe, "scaled down", "scale", 1.0 / 128, spec.DomainSameScale},
 }
+
+// carriedProbe is the one call that starts from what another left behind. No domain excuses it.
+var carriedProbe = probe{name: "carried", description: "in the second of two calls in a row", kind: "given", amount: 1}
 
 // mostSingleProbes bounds the inputs that are varied one by one where the reference refuses all at once.
 const mostSingleProbes = 4
@@ -81,6 +85,24 @@ func (w *workloadRun) check(ctx context.Context) error {
 			return w.blameProbe(ctx, err)
 		}
 	}
+	return w.checkCarriedState(ctx)
+}
+
+// checkCarriedState finds an update of the state that is left out, which rewinding before each call would hide.
+func (w *workloadRun) checkCarriedState(ctx context.Context) (err error) {
+	if len(w.problem.State) == 0 {
+		return nil
+	}
+	ran := false
+	if !slices.Contains(w.attempt.fatalProbes, carriedProbe.description) {
+		if ran, err = w.try(ctx, circumstance{probe: &carriedProbe}, true, false); err != nil {
+			return w.blameProbe(ctx, err)
+		}
+	}
+	if !ran {
+		w.warn("weak test: the reference fails %s, so a solution that never updates %s would pass",
+			carriedProbe.description, strings.Join(w.problem.State, ", "))
+	}
 	return nil
 }
 
@@ -129,7 +151,8 @@ func (w *workloadRun) try(ctx context.Context, circumstance circumstance, fresh,
 		Slot    json.RawMessage `json:"slot"`
 		Skipped bool            `json:"skipped"`
 	}
-	err := w.askJudge(ctx, "stage", worker.Args{"fresh": fresh, "variation": variation}, &staged)
+	args := worker.Args{"fresh": fresh, "carried": circumstance.probe == &carriedProbe, "variation": variation}
+	err := w.askJudge(ctx, "stage", args, &staged)
 	if err != nil && circumstance.probe != nil && ctx.Err() == nil {
 		next := w.attempt
 		next.fatalProbes = append(next.fatalProbes, circumstance.probe.description)
@@ -170,6 +193,10 @@ func (w *workloadRun) noteAccuracy(seen *Accuracy, circumstance circumstance, fa
 }
 
 func (w *workloadRun) describeProbe(circumstance circumstance) string {
+	if circumstance.probe == &carriedProbe {
+		return fmt.Sprintf("It is right in a single call, and fails %s. Each call has to update its state as the reference's does: %s.",
+			carriedProbe.description, strings.Join(w.problem.State, ", "))
+	}
 	inputs := "the inputs"
 	if circumstance.only != nil {
 		inputs = w.problem.InputNames[*circumstance.only]

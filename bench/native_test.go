@@ -72,6 +72,9 @@ func TestNativeEntriesAreBoundToTheReference(t *testing.T) {
 		"weights": {"self.fc = torch.nn.Linear(16, 24); self.gain = 1.5", "x): return self.fc(x) * self.gain", "torch.randn(8, 16)", "k.cpp",
 			`extern "C" void linear(const float* x, const float* w, const float* b, float* out, int M, int N, int K, float gain) {
 			for (int i = 0; i < M * N; i++) { float s = b[i % N]; for (int k = 0; k < K; k++) s += x[i / N * K + k] * w[i % N * K + k]; out[i] = s * gain; } }`},
+		"state": {"self.register_buffer('total', torch.zeros(48, 48))", "x): return self.total.add_(x) * 2", square, "k.cpp",
+			`// ako call: add(in0, weight.total, out0, in0.numel)
+			extern "C" void add(const float* x, float* total, float* out, int n) { ` + eachIndex + `out[i] = 2 * (total[i] += x[i]); }`},
 		"stated in the file": {"", "x): return x.sum(1)", "torch.randn(8, 48).t()", "k.cpp",
 			`// ako call: sum(out0, in0, in0.shape[0], in0.numel / in0.shape[0], in0.stride[0], in0.stride[-1])
 			// ako flags: -DZERO=0

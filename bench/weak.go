@@ -36,7 +36,7 @@ func (w *workloadRun) warnOfWeakTest(ctx context.Context) error {
 			"so only a solution that draws them alike can match; for inference, call eval() in the reference"},
 		{found.Unrepeatable, "the reference differs from itself on the same inputs, as atomic sums do; the tolerance allows for that"},
 		{len(found.Stateful) > 0, "the reference differs from itself: it keeps state between calls (" + strings.Join(found.Stateful, ", ") +
-			"). ako rewinds it before each call, and the solution's under the same names"},
+			"). ako rewinds it before each call, and the solution's under the same names; one check makes two calls in a row"},
 	} {
 		if weakness.present {
 			w.warn("%s", weakness.warning)

@@ -26,7 +26,9 @@ type problem struct {
 	InputNames     []string `json:"input_names"`
 	// VariedWeights names the weights that started as a constant, and were moved.
 	VariedWeights []string `json:"varied_weights"`
-	ReferenceMS   float64  `json:"reference_ms"`
+	// State names the tensors through which a call changes the output of later ones.
+	State       []string `json:"state"`
+	ReferenceMS float64  `json:"reference_ms"`
 }
 
 // workloadRun is the measurement of one workload.

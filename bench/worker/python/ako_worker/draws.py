@@ -42,6 +42,8 @@ class Variation:
     amount: float = 1.0
     only: int | None = None
     """The one tensor to vary, or None for all."""
+    earlier: Draw | None = None
+    """The inputs of a call that comes first, and whose state is not rewound."""
 
     def apply(self, values: torch.Tensor, out: torch.Tensor, magnitude: float) -> None:
         if self.kind == "scale":

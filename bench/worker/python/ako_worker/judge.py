@@ -101,7 +101,7 @@ class Judge:
         self.checker = Checker(self.reference, Rules(**rules), self._draw)
         draw = self._draw()
         started = perf_counter()
-        answer = self.reference.study(draw)
+        answer = self.reference.study(draw, self._draw)
         reference_ms = (perf_counter() - started) * 1e3
         self._learn(draw, answer)
         problem |= {
@@ -118,6 +118,7 @@ class Judge:
             "variable_inputs": list(draw.magnitudes),
             "input_names": draw.names,
             "varied_weights": problem["varied"],
+            "state": problem["state"],
             "least_bytes": draw.size + self.output_size + dense_size(list(kernel.weights().values())),
             "reference_ms": reference_ms,
             "held_memory": self.device.held_memory(),
@@ -172,11 +173,15 @@ class Judge:
             self.draws.append(draw)
         return draw
 
-    def stage(self, *, fresh: bool, variation: dict[str, Any]) -> dict[str, Any]:
-        """Put one case in the first slot, unless it lies outside the reference's domain."""
+    def stage(self, *, fresh: bool, carried: bool, variation: dict[str, Any]) -> dict[str, Any]:
+        """Put one case in the first slot, unless it lies outside the reference's domain.
+
+        A carried case starts from the state that a call on the last draw leaves.
+        """
         self._forget_cases()
-        case = Case(self._redraw() if fresh else self.draws[-1], Variation(**variation))
-        varied = case.variation.kind != "given"
+        earlier = self.draws[-1] if carried else None
+        case = Case(self._redraw() if fresh else self.draws[-1], Variation(**variation, earlier=earlier))
+        varied = case.variation != Variation()
         try:
             case.answer = self.reference.answer(case.draw, case.variation)
         except Exception:
@@ -221,7 +226,9 @@ class Judge:
         slot.case = case
         for number, at in enumerate(case.draw.placements):
             case.draw.write(number, case.variation, slot.inputs.tensor(at.flat()))
+        earlier = case.variation.earlier
         return {
+            "earlier": self._fill(index + 1, Case(earlier, Variation()), output_size) if earlier else None,
             "inputs": slot.inputs.address,
             "outputs": slot.outputs.address,
             "skeleton": case.draw.skeleton,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -11,11 +11,15 @@ import torch
 from .devices import Device
 from .loading import make_on
 
+State = torch.Tensor | float
+# One tensor may hold a counter for each sequence of a batch.
+_MOST_COUNTERS = 4096
+
 
 class Kernel:
     def __init__(self, model: Any, device: Device, seed: int) -> None:
         self.model, self.device, self.seed = model, device, seed
-        self.saved: dict[str, tuple[torch.nn.Module, str, torch.Tensor]] = {}
+        self.saved: dict[str, tuple[torch.nn.Module, str, State]] = {}
 
     @classmethod
     def build(cls, make: Callable[[], Any], device: Device, seed: int, dtype: torch.dtype | None) -> Kernel:
@@ -64,20 +68,21 @@ class Kernel:
             "copied": len(matching),
             "missing": [name for name in varied if name not in matching],
             "changed": changed,
-            "derived": bool({*ours, *(entry[0] for entry in self._state())} - matching),
+            "derived": bool({*ours, *(path for path, _, _, x in self._state() if torch.is_tensor(x))} - matching),
         }
 
-    def _state(self) -> Iterator[tuple[str, torch.nn.Module, str, torch.Tensor]]:
+    def _state(self) -> Iterator[tuple[str, torch.nn.Module, str, State]]:
         if isinstance(self.model, torch.nn.Module):
             for prefix, module in self.model.named_modules():
                 for name, value in {**vars(module), **module._buffers}.items():
-                    if isinstance(value, torch.Tensor) and not torch.nn.parameter.is_lazy(value):
+                    tensor = isinstance(value, torch.Tensor) and not torch.nn.parameter.is_lazy(value)
+                    if tensor or type(value) in (int, float):
                         yield f"{prefix}.{name}".lstrip("."), module, name, value
 
     def save_state(self, names: list[str] | None = None) -> None:
-        """Remember buffers and tensor attributes, all or the named ones, for rewind."""
+        """Remember buffers, and attributes that are tensors or numbers, all or the named ones, for rewind."""
         self.saved = {
-            path: (module, name, value.clone())
+            path: (module, name, _snapshot(value))
             for path, module, name, value in self._state()
             if names is None or path in names
         }
@@ -90,20 +95,51 @@ class Kernel:
             self.saved[name] = (holder, "value", tensors[name].clone())
 
     def keep_changed_state(self) -> None:
-        def changed(module: torch.nn.Module, name: str, before: torch.Tensor) -> bool:
+        def changed(module: torch.nn.Module, name: str, before: State) -> bool:
             now = getattr(module, name)
+            if not isinstance(before, torch.Tensor):
+                return now is not before
             same_device = isinstance(now, torch.Tensor) and now.device == before.device
             return not (same_device and torch.equal(now.to_dense(), before.to_dense()))
 
         self.saved = {path: entry for path, entry in self.saved.items() if changed(*entry)}
 
-    def rewind(self) -> None:
-        """Reseed dropout, and put back state on which the output depends."""
+    def advance(self, args: Sequence[Any]) -> None:
+        """Make a call for the state that it leaves to the next."""
+        self.model(*args)
+        self.device.synchronize()
+        self._reseed()
+
+    def _reseed(self) -> None:
         for generator in self.device.generators:
             generator.manual_seed(self.seed)
-        for module, name, before in self.saved.values():
-            now = getattr(module, name)
-            if name in module._buffers and now.shape == before.shape:
-                now.copy_(before)
-            else:
-                setattr(module, name, before.clone())
+
+    def rewind(self) -> None:
+        """Reseed dropout, and put back state on which the output depends."""
+        self._reseed()
+        for entry in self.saved.values():
+            _put_back(*entry)
+
+    def repeat(self, args: Sequence[Any], count: int) -> None:
+        """Counters and what grows are put back each time, or a cache would run full. The rest may be too large."""
+        for _ in range(count):
+            self.model(*args)
+            for module, name, before in self.saved.values():
+                if (
+                    not isinstance(before, torch.Tensor)
+                    or before.numel() <= _MOST_COUNTERS
+                    or getattr(module, name).shape != before.shape
+                ):
+                    _put_back(module, name, before)
+
+
+def _put_back(module: torch.nn.Module, name: str, before: State) -> None:
+    now = getattr(module, name)
+    if isinstance(before, torch.Tensor) and name in module._buffers and now.shape == before.shape:
+        now.copy_(before)
+    else:
+        setattr(module, name, _snapshot(before))
+
+
+def _snapshot(value: State) -> State:
+    return value.clone() if isinstance(value, torch.Tensor) else value

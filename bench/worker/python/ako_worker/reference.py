@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +47,7 @@ class Reference:
         self.kernel = kernel
         self.random = False
 
-    def study(self, draw: Draw) -> Answer:
+    def study(self, draw: Draw, new_draw: Callable[[], Draw]) -> Answer:
         """Find out whether the answer depends on chance or on earlier calls."""
         generators = self.kernel.device.generators
         self.kernel.save_state()
@@ -59,13 +59,25 @@ class Reference:
         if self.kernel.saved:
             saved, self.kernel.saved = self.kernel.saved, {}
             # Running statistics change without touching the output, and need no rewinding.
-            if not same_answer(first, self.answer(draw, Variation()), draw):
+            if self._remembers(first, draw, new_draw):
                 self.kernel.saved = saved
         return first
 
+    def _remembers(self, first: Answer, draw: Draw, new_draw: Callable[[], Draw]) -> bool:
+        """Repeating the call is not enough: attention over one token twice is that token still."""
+        try:
+            if not same_answer(first, self.answer(draw, Variation()), draw):
+                return True
+            self.kernel.advance(_arguments(new_draw()))
+            return not same_answer(first, self.answer(draw, Variation()), draw)
+        except Exception:
+            # A cache may be full by now. An assertion on the device ends this context, which synchronize reports.
+            self.kernel.device.synchronize()
+            return True
+
     def answer(self, draw: Draw, variation: Variation) -> Answer:
         flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
-        answer = _call(self.kernel, draw, flats)
+        answer = _call(self.kernel, draw, flats, variation.earlier)
         for index in range(len(flats)):
             if same_bits(flats[index], draw.varied(index, variation)):
                 del answer.changed_inputs[index]
@@ -79,11 +91,11 @@ class Reference:
             asked.append(torch._C.TensorBase.contiguous(tensor, *args, **kwargs))
             return asked[-1]
 
-        tensors = draw.shaped([flat.clone() for flat in draw.flats])
+        args = _arguments(draw)
         self.kernel.rewind()
         torch.Tensor.contiguous = contiguous  # type: ignore[assignment]
         try:
-            output = self.kernel.model(*arguments.unpack(draw.skeleton, tensors))
+            output = self.kernel.model(*args)
         finally:
             del torch.Tensor.contiguous
         return {path for path, _, tensor in outputs.flatten(output) if any(tensor is x for x in asked)}
@@ -99,7 +111,7 @@ class Reference:
                 for (values,) in chunks(flats[index]):
                     Variation("jitter", direction).apply(values, values, magnitude)
             try:
-                jittered = _call(self.kernel, draw, flats)
+                jittered = _call(self.kernel, draw, flats, variation.earlier)
             except Exception:
                 return
             yield jittered, _COARSE_JITTER_MARGIN if coarse else MARGIN, True
@@ -110,7 +122,7 @@ class Reference:
         flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
         try:
             with tf32.RoundedConvolutions() as mode:  # type: ignore[no-untyped-call]
-                answer = _call(self.kernel, draw, flats)
+                answer = _call(self.kernel, draw, flats, variation.earlier)
         except Exception:
             return None
         return answer if mode.used else None
@@ -127,7 +139,10 @@ class Reference:
                 model = copy.deepcopy(model).double()
             flats = (draw.varied(index, variation) for index in range(len(draw.flats)))
             torch.set_default_dtype(torch.float64)
-            return _call(Kernel(model, device, self.kernel.seed), draw, [_widened(x) for x in flats])
+            earlier = copy.copy(variation.earlier)
+            if earlier:
+                earlier.flats = [_widened(x) for x in earlier.flats]
+            return _call(Kernel(model, device, self.kernel.seed), draw, [_widened(x) for x in flats], earlier)
         except Exception:
             return None
         finally:
@@ -140,9 +155,15 @@ def _widened(flat: torch.Tensor) -> torch.Tensor:
     return flat.double() if flat.is_floating_point() else flat
 
 
-def _call(kernel: Kernel, draw: Draw, flats: list[torch.Tensor]) -> Answer:
+def _arguments(draw: Draw) -> Any:
+    return arguments.unpack(draw.skeleton, draw.shaped([flat.clone() for flat in draw.flats]))
+
+
+def _call(kernel: Kernel, draw: Draw, flats: list[torch.Tensor], earlier: Draw | None) -> Answer:
     tensors = draw.shaped(flats)
     kernel.rewind()
+    if earlier:
+        kernel.advance(_arguments(earlier))
     output = kernel.model(*arguments.unpack(draw.skeleton, tensors))
     kernel.device.synchronize()
     parts, flattened = [], list(outputs.flatten(output))

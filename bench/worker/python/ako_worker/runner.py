@@ -121,6 +121,8 @@ class Runner:
         inputs = Inputs(self.regions, slot, copied=new_buffers, guards=guards)
         call = functools.partial(self.kernel.model, *inputs.args)
         self.kernel.rewind()
+        if slot["earlier"]:
+            self.kernel.advance(Inputs(self.regions, slot["earlier"], copied=True).args)
         self._poison_free_memory(2 * GUARD_BYTES if guards else 0)
         with self.entry.guarded_by(guards) if guards and self.entry else contextlib.nullcontext():
             timed = self._time(call, on_device=on_device, first=first)
@@ -165,12 +167,7 @@ class Runner:
 
     def burst(self, slot: dict[str, Any], count: int, *, on_device: bool) -> float:
         """Time many calls as one, for ako to hold against its own clock."""
-        args = Inputs(self.regions, slot, copied=False).args
-
-        def calls() -> None:
-            for _ in range(count):
-                self.kernel.model(*args)
-
+        calls = functools.partial(self.kernel.repeat, Inputs(self.regions, slot, copied=False).args, count)
         self.kernel.rewind()
         if on_device:
             return self.device.time_on_device(calls, None, 0).ms
