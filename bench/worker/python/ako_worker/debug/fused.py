@@ -21,7 +21,7 @@ _SAFE_EXPONENT = 60
 def _softmax(x: Tensor, dim: int | list[int], *_: Any) -> None:
     x = x.float()
     top = x.amax(dim, keepdim=True)
-    if top.abs().max() < _SAFE_EXPONENT:
+    if top.abs().max().item() < _SAFE_EXPONENT:
         x.exp().sum(dim).log()
     total = (x - top).exp().sum(dim, keepdim=True)
     total.reciprocal()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import torch
@@ -88,6 +88,10 @@ class Goal:
         allowed = {name: Tolerance(**fields) for name, fields in shared["allowed"].items()}
         expected = inputs | {name: tensors[name] for name in allowed}
         return cls(expected, allowed, nodes, shared["scalars"], shared["most"], shared["closeness"])
+
+    def tightened(self, share: float) -> Goal:
+        allowed = {name: replace(x, rtol=x.rtol * share, atol=x.atol * share) for name, x in self.allowed.items()}
+        return replace(self, allowed=allowed)
 
     def missed(self, got: Results, watched: Masks | None = None) -> list[str]:
         """Name the results that are wrong, in the watched elements or in any."""

@@ -146,14 +146,23 @@ class Matcher:
         origins = self.equals.get(node.origin, set())
         return {x for x in self.by_size[node.size] if x.origin in origins} | self.reorderings.get(node, set())
 
-    def stand_ins(self, node: Node, among: set[Node] | None) -> Iterator[tuple[Node, torch.Tensor]]:
+    def rearranges(self, node: Node) -> bool:
+        """True for an operation, such as roll, that matches the reference only since its operand does."""
+        reordered = self.reorderings.get(node, set())
+        return not node.moves and any(reordered & self.equals.get(parent.origin, set()) for parent in node.parents)
+
+    def unmet(self, node: Node) -> set[Node]:
+        """Return the reference's nodes of this one's size that the solution lacks."""
+        return set(self.by_size[node.size]) - self.met
+
+    def stand_ins(self, node: Node, among: set[Node]) -> Iterator[tuple[Node, torch.Tensor]]:
         """Yield other values of the reference, laid out like the node's, the most alike first."""
         if node.values is None or not node.whole or node.kind == "tile":
             return
         ours = self._values(node).flat
         found: dict[float, tuple[Node, torch.Tensor]] = {}
         for other in self.by_size[node.size]:
-            if other.whole and (other not in self.met if among is None else other in among):
+            if other.whole and other in among:
                 assert other.values is not None
                 for values in _layouts(other.values.to(self.device).view(other.shape), node.shape):
                     # Keyed by likeness, so that a value which the reference holds twice is tried once.

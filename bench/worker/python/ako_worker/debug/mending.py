@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import time
 from collections.abc import Iterable
 
@@ -12,7 +13,9 @@ from .rerun import time_limit
 from .tracing import UNWRITTEN, Place
 from .trials import Trials
 
-_MOST_EDITS, _EDITING_S = 400, 15.0
+_MOST_EDITS, _EDITING_S = 1500, 15.0
+# After a number that needs more than this share of the tolerance, an exact edit is sought for so long.
+_EXACT_SHARE, _BETTERING_S = 1 / 16, 3.0
 
 
 def mend(parting: Parting) -> Facts | None:
@@ -28,12 +31,15 @@ def mend(parting: Parting) -> Facts | None:
     edits = slips.propose(
         *_suspects(parting, ours), ours, slips.Vocabulary(ours, theirs, goal.scalars, parting.trace.scalars)
     )
+    near, deadline = None, started + _EDITING_S
     for edit in edits[:_MOST_EDITS]:
-        if time.monotonic() - started > _EDITING_S:
+        if time.monotonic() > deadline:
             break
         if _mends(trials, edit, patience):
-            return _described(edit, parting)
-    return None
+            if not edit.tunes or _is_exact(trials, edit):
+                return _described(edit, parting)
+            near, deadline = near or edit, min(deadline, time.monotonic() + _BETTERING_S)
+    return _described(near, parting) if near else None
 
 
 def _clauses_in(paths: Iterable[str]) -> list[Clause]:
@@ -63,12 +69,26 @@ def _mends(trials: Trials, edit: slips.Edit, patience: float) -> bool:
         return False
 
 
-def _described(edit: slips.Edit, parting: Parting) -> Facts:
+def _is_exact(trials: Trials, edit: slips.Edit) -> bool:
+    with trials.rerun.edited(edit.file.path, edit.apply()):
+        return not trials.goal.tightened(_EXACT_SHARE).missed(trials.call(trials.quick), trials.quick.watched)
+
+
+def _operation(edit: slips.Edit, parting: Parting) -> str:
+    """Name the call or the operator that was edited, or else the first operation of its line."""
+    edited = edit.operation()
+    if isinstance(edited, ast.Call):
+        name = slips.callee(edited)
+        return "to" if name in slips.CASTS else name
     place = Place(edit.file.path, edit.line)
     here = [node for node in (*parting.suspects, *parting.trace.nodes) if node.place == place]
-    here.sort(key=lambda node: node.moves)
+    operator = type(edited.op).__name__.lower() if isinstance(edited, ast.BinOp) else ""
+    return min(here, key=lambda node: (not operator.startswith(node.op), node.moves)).op if here else ""
+
+
+def _described(edit: slips.Edit, parting: Parting) -> Facts:
     return {
-        "at": {"file": place.file, "line": place.line, "op": here[0].op if here else ""},
+        "at": {"file": edit.file.path, "line": edit.line, "op": _operation(edit, parting)},
         "changes": edit.changed_lines(),
         "widens": edit.widens,
     }

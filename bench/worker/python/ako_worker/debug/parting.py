@@ -124,13 +124,16 @@ class Parting:
             if node.moves and node.origin.op in _PRODUCTS and node.place == node.origin.place:
                 continue  # Part of matmul's own work.
             computed = node in self.suspects and not node.moves
-            if theirs := self._stand_in(node, None if computed else self.matcher.other_layouts(node)):
+            among = set() if computed else self.matcher.other_layouts(node)
+            if computed or self.matcher.rearranges(node):
+                among |= self.matcher.unmet(node)
+            if theirs := self._stand_in(node, among):
                 # That the result is right once it is replaced says nothing.
                 trivial = node in ends and len({x.place for x in self.suspects}) > 1
                 return None if trivial else (node, theirs)
         return None
 
-    def _stand_in(self, node: Node, among: set[Node] | None) -> Node | None:
+    def _stand_in(self, node: Node, among: set[Node]) -> Node | None:
         """Return the reference's node whose value, in place of this one's, makes the result right."""
         if node.serial < 0 or self.trials.programs["asked"]:
             return None

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from .clauses import Clause, File
 
 _NARROW_DTYPES = {"float16", "bfloat16", "half", "float8_e4m3fn", "float8_e5m2", "float8e4nv", "float8e5"}
+CASTS = ("to", "type", "type_as", "half", "bfloat16", "float", "double")
+_ELEMENTWISE = ("sqrt", "square", "exp", "log", "round", "relu", "tanh", "sigmoid")
 _OPERATORS: dict[type[ast.AST], list[type[ast.operator]]] = {
     ast.Add: [ast.Sub, ast.Mult],
     ast.Sub: [ast.Add],
@@ -26,6 +28,7 @@ _KINDRED = [
     {"max", "min", "sum"},
     {"amax", "amin", "sum", "mean"},
     {"maximum", "minimum"},
+    {"cumsum", "cumprod"},
     {"sqrt", "rsqrt"},
     {"exp", "exp2", "expm1"},
     {"log", "log2", "log1p"},
@@ -40,12 +43,14 @@ _KINDRED = [
 ]
 _USUAL_KEYWORDS = {
     **{name: ["correction=0"] for name in ("var", "std", "var_mean", "std_mean")},
+    "pad": ["value=float('-inf')"],
     "load": ["other=0.0", "other=float('-inf')", "other=float('inf')"],
 }
+_NEIGHBOURING_AXES = [(1, 2), (0, 1), (2, 3), (-2, -1)]
 _MOST_NUMBERS, _NEAREST_NAMES, _MOST_AXES = 5, 6, 6
 
 # Edits are tried by rank: the plainer the slip, the sooner.
-_TELLTALE, _VALUE, _OPERATION, _NAME = range(4)
+_TELLTALE, _VALUE, _OPERATION, _NAME, _INSERTION, _UNLIKELY = range(6)
 
 _Proposal = tuple[int, ast.expr | ast.stmt, str]
 
@@ -60,6 +65,19 @@ class Edit:
     @property
     def line(self) -> int:
         return min(node.lineno for node, _ in self.changes)
+
+    @property
+    def tunes(self) -> bool:
+        """True if it changes a number, and so may come near the result by chance."""
+        return _number(self.changes[0][0]) is not None
+
+    def operation(self) -> ast.expr | None:
+        """Return the innermost call or operator that the edit is in."""
+        start, end = self.file.span(self.changes[0][0])
+        kinds = (ast.Call, ast.BinOp, ast.Compare)
+        spans = {x: self.file.span(x) for x in ast.walk(self.file.tree) if isinstance(x, kinds) and _number(x) is None}
+        around = [x for x, span in spans.items() if span[0] <= start and end <= span[1]]
+        return min(around, key=lambda x: spans[x][1] - spans[x][0], default=None)
 
     def apply(self) -> str:
         return self.file.replaced((self.file.span(node), text) for node, text in self.changes)
@@ -81,30 +99,40 @@ class Vocabulary:
         )
         self.axes = list(dict.fromkeys(ast.unparse(x) for x in nodes if isinstance(x, ast.Tuple) and _names_axes(x)))
         self.unused = set(self.numbers).difference(used)
+        self.functions = ["abs", *(name for name in _ELEMENTWISE if any(f".{name}" in x.reads for x in theirs))]
         self.keywords = {name: list(texts) for name, texts in _USUAL_KEYWORDS.items()}
         for call in (node for node in nodes if isinstance(node, ast.Call)):
-            self.keywords.setdefault(_callee(call), []).extend(ast.unparse(x) for x in call.keywords if x.arg)
+            self.keywords.setdefault(callee(call), []).extend(ast.unparse(x) for x in call.keywords if x.arg)
 
     def instead_of(self, value: float) -> list[float]:
+        if math.isinf(value):
+            # Some large number would hide a fault, as that of a running maximum which is never used to rescale.
+            return [-value, 0.0, 1.0]
         known = [x for x in self.numbers if x and not math.isnan(x) and abs(x) < 2**62]
         if isinstance(value, int):
             near: list[float] = [value + 1, value - 1, 0, 1, -1, 2, -2, -value]
         else:
             near = [-value, 0.0, 1.0, -math.inf, math.inf, value * 2, value / 2, 1e-5]
             known += [1 / x for x in known]
-        known.sort(key=lambda x: abs(math.log(abs(x)) - math.log(min(abs(value), 1e300) or 1)))
+        known.sort(key=lambda x: abs(math.log(abs(x)) - math.log(abs(value) or 1)))
         unused = [x for x in known if x in self.unused]
         return [x for x in dict.fromkeys([*unused[:_MOST_NUMBERS], *known[:_MOST_NUMBERS], *near]) if x != value]
 
 
 def propose(astray: list[Clause], related: list[Clause], everything: list[Clause], words: Vocabulary) -> list[Edit]:
-    """Return edits, the likeliest first. Any clause may overwrite a value that is still needed."""
+    """Return edits, the likeliest first. Any clause may overwrite a value that is still needed, or round one."""
     suspects = [*astray, *related]
     edits = [(False, edit) for edit in _widenings(suspects)]
     for clause in dict.fromkeys([*suspects, *everything]):
         proposals = [*_out_of_place(clause), *(_slips(clause, everything, words) if clause in suspects else ())]
+        if clause not in suspects:
+            proposals += _without_casts(clause)
+        # What is missing can be put in on many lines, so it is tried only to choose among those that went astray.
+        if clause in astray and len(astray) > 1:
+            proposals += _insertions(clause, everything, words)
         for rank, node, text in proposals:
-            edits.append((rank != _TELLTALE and clause not in astray, Edit(clause.file, [(node, text)], rank)))
+            later = rank >= _INSERTION or (rank != _TELLTALE and clause not in astray)
+            edits.append((later, Edit(clause.file, [(node, text)], rank)))
     return [edit for _, edit in sorted(edits, key=lambda entry: (entry[0], entry[1].rank))]
 
 
@@ -148,14 +176,32 @@ def _out_of_place(clause: Clause) -> Iterator[_Proposal]:
                 yield _TELLTALE, statement, f"{name} = {name}.clone(){clause.file.source(statement).removeprefix(name)}"
 
 
+def _without_casts(clause: Clause) -> Iterator[_Proposal]:
+    for node in clause.walk():
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in CASTS:
+            yield _INSERTION, node, _grouped(node.func.value)
+
+
+def _insertions(clause: Clause, everything: list[Clause], vocabulary: Vocabulary) -> Iterator[_Proposal]:
+    """An operand may lack a factor, a mask or a function."""
+    local = _names_before(clause, everything)
+    shared = [x for x in everything if x.function is None or x.function.name == "__init__"]
+    factors = [*local, *(f"self{name}" if name[0] == "." else name for x in shared for name in sorted(x.defines))]
+    for node in _uses(clause, factors):
+        yield from ((_INSERTION, node, f"({node.id} * {factor})") for factor in factors)
+        if node.id in local and not clause.in_kernel:
+            yield from ((_INSERTION, node, f"{node.id}.{name}()") for name in vocabulary.functions)
+
+
 def _slips(clause: Clause, others: list[Clause], vocabulary: Vocabulary) -> Iterator[_Proposal]:
     neighbours = [x for x in others if x.function is clause.function and x.function]
+    masks = _masks(neighbours) if clause.in_kernel else []
     yield from _other_numbers(clause, vocabulary)
     for node in clause.walk():
         if isinstance(node, ast.Constant) and isinstance(node.value, bool):
             yield _VALUE, node, repr(not node.value)
         elif isinstance(node, ast.Call):
-            yield from _other_calls(node, vocabulary, _masks(neighbours) if clause.in_kernel else [])
+            yield from _other_calls(node, vocabulary, masks)
         elif isinstance(node, (ast.BinOp, ast.Compare, ast.UnaryOp, ast.AugAssign)):
             yield from _other_operations(node)
         elif isinstance(node, ast.Attribute) and node.attr in ("T", "mT"):
@@ -163,18 +209,35 @@ def _slips(clause: Clause, others: list[Clause], vocabulary: Vocabulary) -> Iter
         elif isinstance(node, ast.Slice):
             yield from _shifted(node)
     yield from _other_names(clause, neighbours)
-    if clause.in_kernel and isinstance(statement := clause.statement, ast.Assign):
-        value_text = ast.unparse(statement.value)
-        yield from ((_NAME, statement.value, f"tl.where({x}, {value_text}, 0.0)") for x in _masks(neighbours))
+    if isinstance(clause.statement, ast.Assign):
+        yield from _other_assignments(clause.statement, masks)
+
+
+def _other_assignments(statement: ast.Assign, masks: list[str]) -> Iterator[_Proposal]:
+    """Names may be unpacked in the wrong order, and a value may lack its mask, root or square."""
+    target, value = statement.targets[0], statement.value
+    if isinstance(target, ast.Tuple):
+        yield from ((_NAME, target, ", ".join(map(ast.unparse, names))) for names in _swaps(target.elts))
+    elif _number(value) is None:
+        yield from ((_NAME, value, f"tl.where({x}, {ast.unparse(value)}, 0.0)") for x in masks)
+        yield from ((_INSERTION, value, f"{_grouped(value)} ** {power}") for power in (0.5, 2))
+
+
+def _swaps(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
+    for index in range(len(items) - 1):
+        yield [*items[:index], items[index + 1], items[index], *items[index + 2 :]]
 
 
 def _other_numbers(clause: Clause, vocabulary: Vocabulary) -> Iterator[_Proposal]:
     negated = {node.operand for node in clause.walk() if isinstance(node, ast.UnaryOp) and _number(node) is not None}
     block_sizes = {x.value for x in clause.walk() if isinstance(x, ast.keyword) and str(x.arg).isupper()}
-    block_sizes.update(*(x.args[:1] for x in clause.walk() if isinstance(x, ast.Call) and _callee(x) == "split"))
+    block_sizes.update(*(x.args[:1] for x in clause.walk() if isinstance(x, ast.Call) and callee(x) == "split"))
     for node in clause.walk():
         if isinstance(node, ast.expr) and (value := _number(node)) is not None:
-            rank = _TELLTALE if isinstance(value, float) and value not in vocabulary.numbers else _VALUE
+            rank = _VALUE
+            if isinstance(value, float):
+                # A named constant that the reference has too is right, and rather used wrongly.
+                rank = _TELLTALE if value not in vocabulary.numbers else _VALUE if clause.function else _UNLIKELY
             if node in block_sizes:
                 # It may be too small. Any other size would hide a fault, and not mend one.
                 yield _NAME, node, repr(2 * value)
@@ -200,20 +263,25 @@ def _other_calls(call: ast.Call, vocabulary: Vocabulary, masks: list[str]) -> It
     def rewritten(args: list[ast.expr], keywords: Iterable[str]) -> str:
         return f"{ast.unparse(call.func)}({', '.join([*map(ast.unparse, args), *keywords])})"
 
-    name, given = _callee(call), {x.arg: ast.unparse(x) for x in call.keywords}
+    name, given = callee(call), {x.arg: ast.unparse(x) for x in call.keywords}
     masking = [f"mask={x}" for x in masks] if name in ("load", "store") else []
     for text in dict.fromkeys([*vocabulary.keywords.get(name, []), *masking]):
         if text not in given.values():
             yield _VALUE, call, rewritten(call.args, (given | {text.partition("=")[0]: text}).values())
     for left_out in given:
         yield _OPERATION, call, rewritten(call.args, (text for key, text in given.items() if key != left_out))
-    for index in range(len(call.args) - 1):
-        swapped = [*call.args[:index], call.args[index + 1], call.args[index], *call.args[index + 2 :]]
-        yield _OPERATION, call, rewritten(swapped, given.values())
+    yield from ((_OPERATION, call, rewritten(args, given.values())) for args in _swaps(call.args))
     if isinstance(call.func, ast.Attribute):
         kindred = sorted({other for family in _KINDRED if name in family for other in family} - {name})
         yield from ((_OPERATION, _attribute_name(call.func), other) for other in kindred)
         yield _OPERATION, call, _grouped(call.func.value)
+        if name == "sum":
+            axis = [*map(ast.unparse, call.args), *(text for key, text in given.items() if key != "keepdim")]
+            yield _OPERATION, call, f"{_grouped(call.func.value)}.cumsum({', '.join(axis)})"
+        if name in ("view", "reshape", "flatten"):
+            method = "reshape" if name == "view" else name
+            for axes in _NEIGHBOURING_AXES:
+                yield _OPERATION, _attribute_name(call.func), f"transpose{axes}.{method}"
     if call.args:
         yield _OPERATION, call, _grouped(call.args[0])
 
@@ -235,24 +303,39 @@ def _other_operations(node: ast.BinOp | ast.Compare | ast.UnaryOp | ast.AugAssig
         yield from ((_OPERATION, node, _grouped(side)) for side in (node.left, node.right))
         if not isinstance(node.op, (ast.Add, ast.Mult)):
             yield changed(left=node.right, right=node.left)
+        if isinstance(node.op, ast.Sub):
+            yield _OPERATION, node, f"(-{_grouped(node.right)})"
+        # The brackets may be in the wrong place.
+        if isinstance(left := node.left, ast.BinOp):
+            yield changed(left=left.left, op=left.op, right=ast.BinOp(left.right, node.op, node.right))
+        if isinstance(right := node.right, ast.BinOp):
+            yield changed(left=ast.BinOp(node.left, node.op, right.left), op=right.op, right=right.right)
         if isinstance(node.op, ast.FloorDiv):
             yield _TELLTALE, node, f"(({_grouped(node.left)} + {_grouped(node.right)} - 1) // {_grouped(node.right)})"
 
 
-def _other_names(clause: Clause, neighbours: list[Clause]) -> Iterator[_Proposal]:
+def _names_before(clause: Clause, others: list[Clause]) -> list[str]:
+    """Return the local names that a clause can use, the nearest first."""
     if clause.function is None:
-        return
-    earlier = [x for x in neighbours if x.statement.lineno < clause.statement.lineno]
+        return []
+    earlier = [x for x in others if x.function is clause.function and x.statement.lineno < clause.statement.lineno]
     names = [name for x in reversed(earlier) for name in sorted(x.defines) if name[0] != "."]
-    names = list(dict.fromkeys([*names, *(x.arg for x in clause.function.args.args if x.arg != "self")]))
-    for node in clause.walk():
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in names:
-            yield from ((_NAME, node, name) for name in names if name != node.id)
+    return list(dict.fromkeys([*names, *(x.arg for x in clause.function.args.args if x.arg != "self")]))
+
+
+def _uses(clause: Clause, names: list[str]) -> list[ast.Name]:
+    return [x for x in clause.walk() if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load) and x.id in names]
+
+
+def _other_names(clause: Clause, neighbours: list[Clause]) -> Iterator[_Proposal]:
+    names = _names_before(clause, neighbours)
+    for node in _uses(clause, names):
+        yield from ((_NAME, node, name) for name in names if name != node.id)
     if clause.in_loop:
-        yield from _other_updates(clause.statement, names)
+        yield from _other_updates(clause.statement, names, clause.in_kernel)
 
 
-def _other_updates(statement: ast.stmt, names: list[str]) -> Iterator[_Proposal]:
+def _other_updates(statement: ast.stmt, names: list[str], in_kernel: bool) -> Iterator[_Proposal]:
     """A running sum may have been overwritten, or not rescaled, as that of an online softmax must be."""
     if isinstance(statement, ast.AugAssign):
         total, term = ast.unparse(statement.target), statement.value
@@ -264,7 +347,9 @@ def _other_updates(statement: ast.stmt, names: list[str]) -> Iterator[_Proposal]
         term = term.right
     else:
         return
-    for factor in (name + index for name in names[:_NEAREST_NAMES] for index in ("", "[:, None]")):
+    for factor in (
+        name + index for name in names[:_NEAREST_NAMES] for index in ("", "[:, None]" if in_kernel else "[..., None]")
+    ):
         yield _VALUE, statement, f"{total} = {total} * {factor} + {_grouped(term)}"
 
 
@@ -273,7 +358,7 @@ def _masks(clauses: list[Clause]) -> list[str]:
     return list(dict.fromkeys(ast.unparse(x.value) for x in keywords if x.arg == "mask"))
 
 
-def _callee(call: ast.Call) -> str:
+def callee(call: ast.Call) -> str:
     return ast.unparse(call.func).rpartition(".")[2]
 
 
