@@ -71,6 +71,9 @@ func (w *workloadRun) explain(m mismatch, circumstance circumstance) string {
 func (m mismatch) headline() string {
 	switch m.Kind {
 	case "values":
+		if m.Total == 1 {
+			return fmt.Sprintf("%s is wrong: it is %s, and the reference has %s", m.Path, m.Got, m.Expected)
+		}
 		return fmt.Sprintf("%s is wrong in %s of %s elements; at %s it is %s, and the reference has %s",
 			m.Path, grouped(m.Wrong), grouped(m.Total), index(m.Worst), m.Got, m.Expected)
 	case "input":

@@ -167,14 +167,15 @@ func (s *Subject) stage(ctx context.Context, earlier bool) (slot json.RawMessage
 
 // Check calls the solution on the inputs that failed, and has the judge compare.
 func (s *Subject) Check(ctx context.Context) (outcome Outcome, err error) {
-	for range s.failure.EarlierCalls {
-		if _, err := s.call(ctx, true); err != nil {
+	for i := range s.failure.EarlierCalls {
+		// The first has tensors of its own, or else a solution that keeps them would see each call's values.
+		if _, err := s.call(ctx, true, i == 0); err != nil {
 			return outcomeOf(err)
 		}
 	}
 	for try := 0; try < s.failure.Tries && outcome.Right() && err == nil; try++ {
 		var result json.RawMessage
-		if result, err = s.call(ctx, false); err != nil {
+		if result, err = s.call(ctx, false, false); err != nil {
 			return outcomeOf(err)
 		}
 		outcome, err = s.judge(ctx, result)
@@ -182,13 +183,13 @@ func (s *Subject) Check(ctx context.Context) (outcome Outcome, err error) {
 	return outcome, err
 }
 
-func (s *Subject) call(ctx context.Context, earlier bool) (json.RawMessage, error) {
+func (s *Subject) call(ctx context.Context, earlier, newBuffers bool) (json.RawMessage, error) {
 	w := s.failure.run
 	slot, err := s.stage(ctx, earlier)
 	if err != nil {
 		return nil, err
 	}
-	made, err := w.runCalls(ctx, s.side, []call{{Slot: slot, Guarded: true}}, w.watched(s.side, w.allowance(s.side, 1)))
+	made, err := w.runCalls(ctx, s.side, []call{{Slot: slot, NewBuffers: newBuffers, Guarded: true}}, w.watched(s.side, w.allowance(s.side, 1)))
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,18 @@ func TestSharedPairsGetTheirLines(t *testing.T) {
 	}
 }
 
+func TestExactEditGoesBeforeOneThatComesNear(t *testing.T) {
+	benchtest.NeedTorch(t)
+	dir := t.TempDir()
+	benchtest.Write(t, dir, "reference.py", "import torch\ndef reference(x):\n    return (x * x + 0.002).sum(1) / x.shape[1]\n"+
+		"def get_inputs():\n    return [torch.randn(8, 40)]\n")
+	benchtest.Write(t, dir, "solution.py", "def solution(x):\n    return x.square().sum(1) / (x.shape[1] - 1) + 2 / 1000\n")
+	found := debugFolder(t, dir, precision.RouteGraph).Finding
+	if found == nil || !strings.Contains(found.Details[0], "(x.shape[1] - 0)") {
+		t.Errorf("got %+v", found)
+	}
+}
+
 const tanhReference = `import torch
 
 def reference(x):
@@ -47,6 +59,7 @@ func TestErrorsAreDescribed(t *testing.T) {
 		{"y[:, 32:] = torch.nan", "NaN, as in memory that was never written or after 0/0, only in the last 8 of 40 along axis 1", precision.CauseBug, precision.Always},
 		{"y[3] += time.time_ns() % 10**9 + 1", "only at index 3 of 40 along axis 0", precision.CauseBug, precision.Varies},
 		{"y = kept.setdefault(0, y).clone()", "throughout", precision.CauseBug, precision.AfterOtherCalls},
+		{"y = kept.setdefault(0, x).tanh()", "throughout", precision.CauseBug, precision.AfterOtherCalls},
 	} {
 		dir := t.TempDir()
 		benchtest.Write(t, dir, "reference.py", tanhReference)

@@ -44,11 +44,14 @@ type Description struct {
 }
 
 const (
-	repeatedCalls    = 2
-	patientTries     = 16
-	mostEarlierCalls = 64
+	repeatedCalls = 2
+	patientTries  = 16
+	// Earlier calls are on other tensors and on the same ones.
+	fewestEarlierCalls, mostEarlierCalls = 2, 64
 	// Rounding to bfloat16 several times over stays below largestRounding.
 	largestRounding = 0.03
+	// An error below singleRounding and within nearReference times the reference's own is rounding, whatever its pattern.
+	singleRounding, nearReference = 1e-6, 4
 	// The rounding of weights persists when the inputs move, so rounding errors may correlate this much.
 	mostPersistentRounding = 0.85
 )
@@ -56,31 +59,40 @@ const (
 // describe also sets the failure up so that the stages can bring the error back.
 func describe(ctx context.Context, failure *bench.Failure) (*Description, error) {
 	failure.Progress("Describing the error")
-	for _, recurs := range []Recurrence{Always, AfterOtherCalls, Varies} {
-		switch failure.EarlierCalls, failure.Tries = 0, 1; recurs {
-		case AfterOtherCalls:
-			failure.EarlierCalls = min(max(failure.Call-1, 1), mostEarlierCalls)
-		case Varies:
-			failure.Tries = patientTries
-		}
-		if description, err := describeIfWrong(ctx, failure, recurs); description != nil || err != nil {
+	for _, way := range []struct {
+		recurs              Recurrence
+		earlierCalls, tries int
+		variant             bench.Variant
+	}{
+		{recurs: Always, tries: 1},
+		// A fresh process mostly gets zeros, which hide memory that is never written.
+		{recurs: Varies, tries: 1, variant: fillingNewMemory(false)},
+		{recurs: AfterOtherCalls, tries: 1, earlierCalls: min(max(failure.Call-1, fewestEarlierCalls), mostEarlierCalls)},
+		{recurs: Varies, tries: patientTries},
+	} {
+		failure.EarlierCalls, failure.Tries = way.earlierCalls, way.tries
+		if description, err := describeIfWrong(ctx, failure, way.variant, way.recurs); description != nil || err != nil {
 			return description, err
 		}
 	}
 	return &Description{Recurs: NotAgain}, nil
 }
 
-func describeIfWrong(ctx context.Context, failure *bench.Failure, recurs Recurrence) (*Description, error) {
-	subject, _, err := failure.Start(ctx, bench.Variant{})
+func describeIfWrong(ctx context.Context, failure *bench.Failure, variant bench.Variant, recurs Recurrence) (*Description, error) {
+	subject, _, err := failure.Start(ctx, variant)
 	if subject == nil {
 		return nil, err
 	}
 	defer subject.Close()
 	outcome, err := subject.Check(ctx)
-	if err != nil || outcome.Right() {
+	// A crash under a variant is the variant's doing.
+	if err != nil || outcome.Right() || variant.Before != nil && outcome.Fault != bench.FaultWrong {
 		return nil, err
 	}
 	d := &Description{Recurs: recurs}
+	if recurs == Varies {
+		failure.Tries = patientTries
+	}
 	if outcome.Wrong == 0 {
 		return d, nil
 	}
@@ -96,7 +108,9 @@ func describeIfWrong(ctx context.Context, failure *bench.Failure, recurs Recurre
 		d.Recurs, failure.Tries = Varies, patientTries
 		return d, err
 	}
-	if looks.Deviation != nil && *looks.Deviation < largestRounding && looks.Values == "" && len(looks.Stretches) == 0 {
+	if d.RelativeError != nil && d.ReferenceError != nil && *d.RelativeError < min(nearReference**d.ReferenceError, singleRounding) {
+		d.Cause = CauseRounding
+	} else if looks.Deviation != nil && *looks.Deviation < largestRounding && looks.Values == "" && len(looks.Stretches) == 0 {
 		persistence, err := persistence(ctx, failure, subject)
 		if persistence < mostPersistentRounding {
 			d.Cause = CauseRounding

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"ako/bench"
 	"ako/bench/spec"
@@ -143,7 +144,7 @@ func (g *graphSearch) raised() Answer {
 		return Inconclusive.Because("without its compilers it raises %s", headline(raised.Error()))
 	}
 	finding := g.findingAt(step{at, raised.Type})
-	if outside {
+	if outside && !strings.Contains(g.Reason, headline(raised.Message)) {
 		finding.Details = []string{headline(raised.Error())}
 	}
 	return finding.Because("it raises %s without its compilers", raised.Type)

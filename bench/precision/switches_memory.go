@@ -126,11 +126,15 @@ func (l *lab) uninitialised() []trial {
 	return trials
 }
 
+// fillingNewMemory has new tensors start as zeros, or else as NaN.
+func fillingNewMemory(zeros bool) bench.Variant {
+	return bench.Variant{Before: []bench.Function{{Name: "features.fill_new_memory", Args: worker.Args{"zeros": zeros}}}}
+}
+
 // fillNewMemory compares the results on memory that starts as zeros and as NaN. Zeros need not make it right, as where a tile is never written.
 func (l *lab) fillNewMemory(ctx context.Context) (Answer, error) {
 	result := func(zeros bool, edits []editedLine) (outcome bench.Outcome, steady bool, err error) {
-		fill := bench.Variant{Before: []bench.Function{{Name: "features.fill_new_memory", Args: worker.Args{"zeros": zeros}}}}
-		subject, outcome, err := l.start(ctx, l.withEdits(fill, edits))
+		subject, outcome, err := l.start(ctx, l.withEdits(fillingNewMemory(zeros), edits))
 		if subject == nil {
 			return outcome, false, err
 		}
