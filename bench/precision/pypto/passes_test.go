@@ -56,6 +56,16 @@ func TestOtherLinesOfTheLogs(t *testing.T) {
 	}
 }
 
+func TestLogLinesEndInAnyWay(t *testing.T) {
+	result := "%s Verify for 1 data view list index 0 result %s"
+	lines := []string{fmt.Sprintf(result, "f_Pass_04_Expand", "PASS"), fmt.Sprintf(result, "f_"+lastPhase, "FAILED"), ""}
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		f := newFixture(t)
+		f.add(verifyFolder+interpreterLog, strings.Join(lines, end))
+		f.expect(precision.RoutePasses, `1 found: .*last good is Expand .*interpreter.log:2`)
+	}
+}
+
 func TestNaNNeverPasses(t *testing.T) {
 	passing := func() *fixture { return newFixture(t).log("tensor_graph PASS", lastPhase+" PASS") }
 	passing().brief(lastPhase, "PASS", 0, 0).expect(precision.RoutePasses, `0 clean: [^;]*$`)

@@ -87,7 +87,7 @@ func Debug(ctx context.Context, request Request, route precision.Route) (report 
 	defer os.RemoveAll(q.scratch)
 	q.verifier = sync.OnceValues(func() (*verification, error) { return readVerification(ctx, q.output) })
 
-	q.Progress("reading")
+	q.Progress("Reading the output folder")
 	switch err := stages.Follow(ctx, q, &report); {
 	case err != nil || report.Wrong():
 		return report, err

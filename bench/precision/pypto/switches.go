@@ -77,7 +77,7 @@ func (q *inquiry) switches(ctx context.Context) (precision.Answer, error) {
 // fails runs the command as it is until it fails.
 func (q *inquiry) fails(ctx context.Context) (bool, error) {
 	for run := range patience {
-		q.Progress(fmt.Sprintf("switches: as it is, run %d", run+1))
+		q.Progress(fmt.Sprintf("Trying it as it is, run %d", run+1))
 		t, err := q.try(ctx, setting{})
 		switch {
 		case err != nil:
@@ -114,7 +114,7 @@ func (q *inquiry) turnOff(ctx context.Context, f feature) (t tally, err error) {
 			break
 		}
 		t.turns++
-		q.Progress(fmt.Sprintf("switches: without %s, run %d", f.name, t.turns))
+		q.Progress(fmt.Sprintf("Trying it without %s, run %d", f.name, t.turns))
 		off, err := q.try(ctx, f.off)
 		if t.void, t.failedOff = off.void, off.failure != ""; err != nil || t.void != "" || t.failedOff {
 			return t, err

@@ -2,6 +2,7 @@ package pypto
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +31,7 @@ func readLines(path string, see func(line string, at place) error) error {
 	return withText(path, func(text io.Reader) error {
 		lines := bufio.NewScanner(text)
 		lines.Buffer(nil, maxLineBytes)
+		lines.Split(scanLines)
 		at := place{path, 1}
 		for ; lines.Scan(); at.line++ {
 			if err := see(lines.Text(), at); err != nil {
@@ -41,6 +43,14 @@ func readLines(path string, see func(line string, at place) error) error {
 		}
 		return lines.Err()
 	})
+}
+
+// scanLines is bufio.ScanLines, for which a CR alone ends a line too.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 type place struct {
