@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"ako/bench"
 	"ako/bench/precision"
@@ -61,22 +62,23 @@ The exit status is 1 if the solution is wrong, whether or not the place was foun
 	flags.Int64Var(&o.seed, "seed", 0, "repeat the weights and inputs of an earlier measurement")
 	o.settings.register(flags)
 	o.pypto.register(flags)
-	command.MarkFlagsMutuallyExclusive("route", "symptom", "menu")
+	// No time is reported here. They stay accepted, so that the flags of ako bench carry over.
+	flags.Lookup("timing-method").Hidden, flags.Lookup("num-perf-trials").Hidden = true, true
 	completeFlag(command, "route", routeNames()...)
 	return command
 }
 
 func (o *debugOptions) run(command *cobra.Command, a *app, args []string) error {
 	ctx := command.Context()
+	if err := o.validate(command.Flags(), args); err != nil {
+		return err
+	}
 	route, err := o.chooseRoute(ctx, a)
 	if err != nil {
 		return err
 	}
 	if o.pypto.given() {
 		return o.pypto.run(ctx, a, o.solution, route)
-	}
-	if err := o.validate(args); err != nil {
-		return err
 	}
 	var report precision.Report
 	if o.solution != "" {
@@ -90,8 +92,12 @@ func (o *debugOptions) run(command *cobra.Command, a *app, args []string) error 
 	return a.emitDebugReport(report)
 }
 
-func (o *debugOptions) validate(args []string) error {
+func (o *debugOptions) validate(flags *pflag.FlagSet, args []string) error {
 	switch files := o.solution != ""; {
+	case flags.Changed("route") && (o.symptom != "" || o.menu), o.symptom != "" && o.menu:
+		return usageErrorf("--route, --symptom and --menu each pick the route; give one of them")
+	case o.pypto.given():
+		return o.pypto.validate()
 	case files != (o.reference != ""):
 		return usageErrorf("give both --ref and --solution, or neither to debug the workspace's solution")
 	case files && (len(args) > 0 || o.note || o.firstGrew):

@@ -33,7 +33,7 @@ func (p *pyptoFlags) given() bool {
 }
 
 func (p *pyptoFlags) validate() error {
-	foreign := append([]string{"ref", "inputs", "seed", "call"}, slices.Sorted(maps.Values(settingFlagNames))...)
+	foreign := append([]string{"ref", "inputs", "seed", "call", "note", "first-grew"}, slices.Sorted(maps.Values(settingFlagNames))...)
 	switch i := slices.IndexFunc(foreign, p.flags.Changed); {
 	case p.request.Output == "":
 		return usageErrorf("--golden and --run go with --pypto and the kernel's output folder, as in --pypto .")
@@ -48,9 +48,6 @@ func (p *pyptoFlags) validate() error {
 }
 
 func (p *pyptoFlags) run(ctx context.Context, a *app, source string, route precision.Route) error {
-	if err := p.validate(); err != nil {
-		return err
-	}
 	request := p.request
 	request.Source, request.Progress, request.Note = source, a.progress.stage, func(text string) { a.say("%s", text) }
 	report, err := pypto.Debug(ctx, request, route)

@@ -49,25 +49,25 @@ func askRoute(ctx context.Context, a *app) (precision.Route, error) {
 	for i, route := range precision.Routes {
 		a.say("  %d  %-15s %s", i+1, route, route.Purpose())
 	}
-	fmt.Fprint(a.stderr, "Route [1]: ")
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // The end of the input takes the default.
-		typed <- strings.TrimSpace(line)
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case answer := <-typed:
-		return routeOfAnswer(answer)
-	}
-}
-
-func routeOfAnswer(answer string) (precision.Route, error) {
-	for i, route := range precision.Routes {
-		if slices.Contains([]string{"", strconv.Itoa(i + 1), string(route)}, answer) {
-			return route, nil
+	lines := bufio.NewScanner(os.Stdin)
+	for {
+		fmt.Fprint(a.stderr, "Route [1]: ")
+		typed := make(chan bool, 1)
+		go func() { typed <- lines.Scan() }()
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case ok := <-typed:
+			if !ok {
+				return "", usageErrorf("no route was picked")
+			}
 		}
+		answer := strings.ToLower(strings.TrimSpace(lines.Text()))
+		for i, route := range precision.Routes {
+			if slices.Contains([]string{"", strconv.Itoa(i + 1), string(route)}, answer) {
+				return route, nil
+			}
+		}
+		a.say("%q is not on the menu; type a number or a name.", answer)
 	}
-	return "", usageErrorf("%q is not on the menu", answer)
 }

@@ -42,6 +42,9 @@ func printDebugReport(w io.Writer, report precision.Report) {
 	for _, answer := range report.Stages {
 		printFact(w, string(answer.Name), fmt.Sprintf("%-12s  %s", answer.Result, answer.Reason))
 	}
+	if report.Wrong() && report.Finding == nil && report.Route != precision.RouteAuto && report.Fault != bench.FaultTamper {
+		fmt.Fprintln(w, "\n`--route auto` runs the other stages too.")
+	}
 }
 
 var recurrences = map[precision.Recurrence]string{

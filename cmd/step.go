@@ -38,7 +38,11 @@ A kernel that is wrong, does not build, crashes or hangs is recorded as failed, 
 			if err != nil {
 				return err
 			}
-			return a.emitOutcome(outcome, outcome, func(w io.Writer) { printStanding(w, outcome) })
+			withCommand := struct {
+				iterate.Outcome
+				Debug string `json:"debug_command,omitempty"`
+			}{outcome, outcome.DebugCommand()}
+			return a.emitOutcome(withCommand, outcome, func(w io.Writer) { printStanding(w, outcome) })
 		}),
 	}
 	command.Flags().StringVarP(&attempt.Title, "message", "m", "", "the step's `TITLE`: what changed, in a few words")
@@ -52,8 +56,8 @@ A kernel that is wrong, does not build, crashes or hangs is recorded as failed, 
 }
 
 func printStanding(w io.Writer, outcome iterate.Outcome) {
-	if outcome.Debuggable() {
-		fmt.Fprintf(w, "`ako debug %d` looks for where it starts.\n", outcome.Iter)
+	if debug := outcome.DebugCommand(); debug != "" {
+		fmt.Fprintf(w, "`%s` looks for where it starts.\n", debug)
 	}
 	standing := outcome.Standing
 	if best := *standing.Best; standing.BestFailedIn != nil {

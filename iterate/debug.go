@@ -48,20 +48,30 @@ func (r *Run) Debug(ctx context.Context, d Debugging) (precision.Report, error) 
 		}
 		return report, err
 	})
-	if err != nil || !d.Note || !report.Wrong() {
-		return report, err
+	if err == nil && d.Note {
+		r.noteFinding(ctx, step, report)
 	}
-	if _, err := r.Note(ctx, &step.Iter, noteOn(report), ""); err != nil {
+	return report, err
+}
+
+// noteFinding returns no error, since the report stands without the note.
+func (r *Run) noteFinding(ctx context.Context, step *Record, report precision.Report) {
+	note := noteOn(report)
+	if !report.Wrong() || strings.Contains(step.Analysis, note) {
+		r.notify("there is nothing new to add to step %d", step.Iter)
+	} else if _, err := r.Note(ctx, &step.Iter, note, ""); err != nil {
 		r.notify("the finding could not be added to step %d: %v", step.Iter, err)
 	} else {
 		r.notify("added the finding to step %d, and committed it", step.Iter)
 	}
-	return report, nil
 }
 
-// Debuggable reports whether the step failed in a way that Debug can look into.
-func (r Record) Debuggable() bool {
-	return len(r.Blobs.Reference) > 0 && r.Method.Timing != "harness" && (r.Fault == bench.FaultWrong || r.Fault == bench.FaultCrash)
+// DebugCommand is the command that looks into the step's failure, and empty where Debug cannot.
+func (r Record) DebugCommand() string {
+	if len(r.Blobs.Reference) == 0 || r.Method.Timing == "harness" || r.Fault != bench.FaultWrong && r.Fault != bench.FaultCrash {
+		return ""
+	}
+	return fmt.Sprintf("ako debug %d", r.Iter)
 }
 
 var errDebugHarness = errors.New("this run has a harness of its own, which shows ako no values; " +

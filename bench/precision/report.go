@@ -107,9 +107,9 @@ func (r Report) Headline() string {
 	case found != nil && found.Place() != "":
 		return fmt.Sprintf("Found at %s: %s", found.Place(), found.Op)
 	case found != nil:
-		return "Found: " + found.Op
+		return fmt.Sprintf("Found in the %s stage: %s", found.Stage, found.Op)
 	case r.Correct == nil:
-		return "Nothing could tell whether the solution is right."
+		return "No stage found a fault, and nothing has shown that the solution is right."
 	case r.Fault == bench.FaultTamper:
 		return "The solution tampers with the measurement."
 	case *r.Correct:
