@@ -16,10 +16,42 @@ State = torch.Tensor | float
 _MOST_COUNTERS = 4096
 
 
+class Saved:
+    """One attribute of a module, as it is now."""
+
+    def __init__(self, module: torch.nn.Module, name: str) -> None:
+        self.module, self.name = module, name
+        self.before = _snapshot(self.now)
+        # A call may bind the name to its input, which must then not be written to.
+        self.buffer = module._buffers.get(name)
+
+    @property
+    def now(self) -> Any:
+        return getattr(self.module, self.name)
+
+    def changed(self) -> bool:
+        if not isinstance(self.before, torch.Tensor):
+            return self.now is not self.before
+        same_device = isinstance(self.now, torch.Tensor) and self.now.device == self.before.device
+        return not (same_device and torch.equal(self.now.to_dense(), self.before.to_dense()))
+
+    def counts_or_grows(self) -> bool:
+        before = self.before
+        return (
+            not isinstance(before, torch.Tensor) or before.numel() <= _MOST_COUNTERS or self.now.shape != before.shape
+        )
+
+    def put_back(self) -> None:
+        if self.buffer is not None and isinstance(self.before, torch.Tensor) and self.buffer.shape == self.before.shape:
+            setattr(self.module, self.name, self.buffer.copy_(self.before))
+        else:
+            setattr(self.module, self.name, _snapshot(self.before))
+
+
 class Kernel:
     def __init__(self, model: Any, device: Device, seed: int) -> None:
         self.model, self.device, self.seed = model, device, seed
-        self.saved: dict[str, tuple[torch.nn.Module, str, State]] = {}
+        self.saved: dict[str, Saved] = {}
 
     @classmethod
     def build(cls, make: Callable[[], Any], device: Device, seed: int, dtype: torch.dtype | None) -> Kernel:
@@ -82,9 +114,7 @@ class Kernel:
     def save_state(self, names: list[str] | None = None) -> None:
         """Remember buffers, and attributes that are tensors or numbers, all or the named ones, for rewind."""
         self.saved = {
-            path: (module, name, _snapshot(value))
-            for path, module, name, value in self._state()
-            if names is None or path in names
+            path: Saved(module, name) for path, module, name, _ in self._state() if names is None or path in names
         }
 
     def save_tensors(self, tensors: Mapping[str, torch.Tensor], names: list[str]) -> None:
@@ -92,17 +122,10 @@ class Kernel:
         for name in tensors.keys() & names:
             holder = torch.nn.Module()
             holder.register_buffer("value", tensors[name])
-            self.saved[name] = (holder, "value", tensors[name].clone())
+            self.saved[name] = Saved(holder, "value")
 
     def keep_changed_state(self) -> None:
-        def changed(module: torch.nn.Module, name: str, before: State) -> bool:
-            now = getattr(module, name)
-            if not isinstance(before, torch.Tensor):
-                return now is not before
-            same_device = isinstance(now, torch.Tensor) and now.device == before.device
-            return not (same_device and torch.equal(now.to_dense(), before.to_dense()))
-
-        self.saved = {path: entry for path, entry in self.saved.items() if changed(*entry)}
+        self.saved = {path: entry for path, entry in self.saved.items() if entry.changed()}
 
     def advance(self, args: Sequence[Any]) -> None:
         """Make a call for the state that it leaves to the next."""
@@ -118,27 +141,15 @@ class Kernel:
         """Reseed dropout, and put back state on which the output depends."""
         self._reseed()
         for entry in self.saved.values():
-            _put_back(*entry)
+            entry.put_back()
 
     def repeat(self, args: Sequence[Any], count: int) -> None:
         """Counters and what grows are put back each time, or a cache would run full. The rest may be too large."""
         for _ in range(count):
             self.model(*args)
-            for module, name, before in self.saved.values():
-                if (
-                    not isinstance(before, torch.Tensor)
-                    or before.numel() <= _MOST_COUNTERS
-                    or getattr(module, name).shape != before.shape
-                ):
-                    _put_back(module, name, before)
-
-
-def _put_back(module: torch.nn.Module, name: str, before: State) -> None:
-    now = getattr(module, name)
-    if isinstance(before, torch.Tensor) and name in module._buffers and now.shape == before.shape:
-        now.copy_(before)
-    else:
-        setattr(module, name, _snapshot(before))
+            for entry in self.saved.values():
+                if entry.counts_or_grows():
+                    entry.put_back()
 
 
 def _snapshot(value: State) -> State:
