@@ -57,8 +57,9 @@ type Cluster struct {
 	env       map[string]string
 	overruled map[string]bool
 
-	// turn is held by the one job that is being seated.
-	turn chan struct{}
+	// turn is held by the one job that is being seated, and guards lastBid.
+	turn    chan struct{}
+	lastBid time.Time
 	// idle calls vacate.
 	idle *time.Timer
 
@@ -205,6 +206,8 @@ func cause(err error) string {
 // after explains why a job that has failed cannot be tried again.
 func after(failure, err error) error {
 	switch {
+	case errors.Is(err, errDriverEnded):
+		return fmt.Errorf("%w; is its head still up?", err)
 	case failure == nil:
 		return err
 	case errors.Is(err, errNoOtherNode):

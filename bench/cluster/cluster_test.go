@@ -66,28 +66,21 @@ func TestAJobThatNoNodeCouldTakeIsRefused(t *testing.T) {
 	}
 }
 
-// silentClient runs one job to its end, and then starts another that it never reads from.
-const silentClient = `
-import sys, time, driver
-seat = driver.Seat()
-seat.start(b"#!/bin/sh", b"", "")
-while seat.read(False) is not None: pass
-print(seat.deadline, flush=True)
-driver.LEASE_S = 0
-seat.start(b"#!/bin/sh\ncat; echo cancelled > " + sys.argv[1].encode(), b"", "")
-time.sleep(60)
-print("outlived its lease")
-`
-
-func TestOnlyASeatWhoseJobGoesUnreadExpires(t *testing.T) {
+func TestASeatThatHearsNothingEnds(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	told := filepath.Join(t.TempDir(), "told")
 	if err := syscall.Mkfifo(told, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	output, err := exec.Command(cmp.Or(os.Getenv("AKO_PYTHON"), "python3"), "-B", "-c", silentClient, told).CombinedOutput()
-	if string(output) != "inf\n" {
-		t.Fatalf("%v: %s", err, output)
+	for _, steps := range []string{
+		"driver.LEASE_S = 0; driver.Seat()",
+		`seat = driver.Seat(); driver.LEASE_S = 0; seat.start(b"#!/bin/sh\ncat; echo cancelled > ` + told + `", b"", "")`,
+	} {
+		script := "import driver, time; " + steps + "; time.sleep(60); print('it lives on')"
+		output, err := exec.Command(cmp.Or(os.Getenv("AKO_PYTHON"), "python3"), "-B", "-c", script).CombinedOutput()
+		if _, ended := errors.AsType[*exec.ExitError](err); !ended || len(output) > 0 {
+			t.Fatalf("after %s: %v, %s", steps, err, output)
+		}
 	}
 	if word, err := os.ReadFile(told); string(word) != "cancelled\n" {
 		t.Errorf("the job says %q, %v", word, err)

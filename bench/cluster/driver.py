@@ -27,11 +27,11 @@ class Seat:
     """Lives on a node, holds a reservation there, and is a pipe to one ako at a time."""
 
     def __init__(self) -> None:
-        self.deadline = math.inf
+        self.renew(LEASE_S)
         threading.Thread(target=self.expire, daemon=True).start()
 
-    def granted(self) -> None:
-        pass
+    def renew(self, seconds: float) -> None:
+        self.deadline = time.monotonic() + seconds
 
     def start(self, program: bytes, parcel: bytes, order: str) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="ako-job-"))
@@ -47,14 +47,14 @@ class Seat:
             start_new_session=True,
         )
         self.shell.wait()
-        self.deadline = time.monotonic() + LEASE_S
+        self.renew(LEASE_S)
         assert self.shell.stdin
         with suppress(BrokenPipeError):  # Its output says why it did not start.
             self.shell.stdin.write(order.encode())
             self.shell.stdin.flush()
 
     def expire(self) -> None:
-        """Ends a seat whose job nobody reads from, since a worker may outlive its node's place in the cluster."""
+        """Ends a seat that nobody uses: ako may be suspended, and a worker may outlive its node's membership."""
         while time.monotonic() < self.deadline:
             time.sleep(0.25)
         os._exit(1)
@@ -65,12 +65,12 @@ class Seat:
         if cancel:
             with suppress(BrokenPipeError):
                 self.shell.stdin.close()
-        self.deadline, data = time.monotonic() + LEASE_S, bytearray()
+        self.renew(LEASE_S)
+        data = bytearray()
         while len(data) < MAX_READ_BYTES and select.select([self.shell.stdout], [], [], 0.01 if data else 0.5)[0]:
             piece = os.read(self.shell.stdout.fileno(), MAX_READ_BYTES)
             if not piece:
                 shutil.rmtree(self.folder, ignore_errors=True)  # A job that was killed has left it.
-                self.deadline = math.inf
                 return bytes(data) or None
             data += piece
         return bytes(data)
@@ -101,7 +101,7 @@ class Driver:
 
         there = NodeAffinitySchedulingStrategy(node, soft=False)
         self.seats[seat] = self.seat_class.options(num_cpus=cpus, num_gpus=gpus, scheduling_strategy=there).remote()
-        self.grants[seat] = self.seats[seat].granted.remote()
+        self.grants[seat] = self.seats[seat].renew.remote(LEASE_S)
 
     def first(self, seats: list[str]) -> str:
         """Returns a seat whose bid has been answered, or soon, nothing."""
@@ -110,6 +110,7 @@ class Driver:
         return seats[grants.index(ready[0])] if ready else ""
 
     def start(self, seat: str, order: str) -> None:
+        self.seats[seat].renew.remote(math.inf)  # The files may be long on their way.
         self.ray.get(self.seats[seat].start.remote(*self.cargo, order))
 
     def read(self, seat: str, cancel: bool) -> str | None:

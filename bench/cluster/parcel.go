@@ -41,10 +41,10 @@ func listFiles(paths []string, maxBytes int64) ([]parcelFile, error) {
 			return nil, err
 		}
 		info, err := os.Stat(absolute)
-		if err == nil {
-			err = l.add(parcelFile{absolute, info}, nil)
+		if err != nil {
+			return nil, fmt.Errorf("cannot send %s: %w", path, errors.Unwrap(err))
 		}
-		if errors.Is(err, errTooMuch) {
+		if err = l.add(parcelFile{absolute, info}, nil); errors.Is(err, errTooMuch) {
 			return nil, fmt.Errorf("with %s, the files to send come to more than %d MiB or %d files; move what the job does not need out of it",
 				absolute, maxBytes>>20, maxFiles)
 		} else if err != nil {

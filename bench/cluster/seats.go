@@ -25,8 +25,12 @@ type seat struct {
 	node node
 }
 
-// linger is how long seats are kept for the next round's jobs, since Ray starts a Python for each new one.
-const linger = 2 * time.Second
+const (
+	// linger is how long seats are kept for the next round's jobs, since Ray starts a Python for each new one.
+	linger = 2 * time.Second
+	// freshness is well within driver.py's LEASE_S, after which an unused seat has ended.
+	freshness = time.Minute
+)
 
 var errNoOtherNode = errors.New("no other node can take the job")
 
@@ -127,7 +131,6 @@ func (c *Cluster) choices(ctx context.Context, tried, refused []node) ([]node, e
 	if err != nil {
 		return nil, err
 	}
-	c.drop(c.take(func(s seat) bool { return !slices.Contains(nodes, s.node) })...)
 	for _, avoided := range [][]node{tried, refused} {
 		if rest := slices.DeleteFunc(slices.Clone(nodes), func(n node) bool { return slices.Contains(avoided, n) }); len(rest) > 0 {
 			return rest, nil
@@ -136,8 +139,11 @@ func (c *Cluster) choices(ctx context.Context, tried, refused []node) ([]node, e
 	return nil, errNoOtherNode
 }
 
-// bid returns the IDs of free seats, at least one on each of the nodes.
+// bid returns the IDs of free seats, at least one on each of the nodes, and gives up all others.
 func (c *Cluster) bid(ctx context.Context, nodes []node) (ids []string, err error) {
+	stale := time.Since(c.lastBid) > freshness
+	c.lastBid = time.Now()
+	c.drop(c.take(func(s seat) bool { return stale || !slices.Contains(nodes, s.node) })...)
 	c.mutex.Lock()
 	free := slices.Clone(c.free)
 	c.mutex.Unlock()

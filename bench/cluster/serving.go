@@ -37,6 +37,8 @@ func (c *Cluster) Benchmark(ctx context.Context, request serving.Request) (servi
 		if err != nil {
 			return serving.Report{}, fmt.Errorf("make the result folder: %w", err)
 		}
+		// That has shown that results can be kept. Their arrival makes it again, so a killed ako leaves none.
+		_ = os.Remove(job.Home)
 		defer os.RemoveAll(job.Home)
 	}
 	// After Ctrl-C there is both an error and, as a rule, a reply.
