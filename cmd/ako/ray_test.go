@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	mathrand "math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -61,6 +63,7 @@ func cluster(ts *testscript.TestScript, _ bool, gpus []string) {
 	if _, err := fmt.Fscanf(output, "up %s %s", &head, &second); err != nil {
 		ts.Fatalf("the cluster did not start: %v\n%s", err, ts.ReadFile(log.Name()))
 	}
+	awaitPort(ts, clientPort)
 	// With RAY_ADDRESS, auto looks for no other cluster on the machine.
 	for _, entry := range append(shared, "RAY_ADDRESS="+head, "HEAD="+head, "CLIENT=ray://127.0.0.1:"+clientPort,
 		"JOBS="+jobs, "SECOND_RAYLET="+second, "AKO_RAY_PYTHON="+python) {
@@ -69,26 +72,48 @@ func cluster(ts *testscript.TestScript, _ bool, gpus []string) {
 	}
 }
 
+// freePort lies below those that the kernel hands out, so no other test gets it before Ray does.
 func freePort(ts *testscript.TestScript) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	ts.Check(err)
-	defer listener.Close()
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	ts.Check(err)
-	return port
+	for range 100 {
+		port := strconv.Itoa(12000 + mathrand.N(8000))
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			ts.Check(listener.Close())
+			return port
+		}
+	}
+	ts.Fatalf("no port is free")
+	return ""
+}
+
+// awaitPort is for Ray's client server, which listens some time after its node is up.
+func awaitPort(ts *testscript.TestScript, port string) {
+	eventually(ts, func() error {
+		connection, err := net.Dial("tcp", "127.0.0.1:"+port)
+		if err != nil {
+			return err
+		}
+		return connection.Close()
+	})
+}
+
+func eventually(ts *testscript.TestScript, try func() error) {
+	start := time.Now()
+	for err := try(); err != nil; err = try() {
+		if time.Since(start) > 2*time.Minute {
+			ts.Fatalf("it never succeeded: %v", err)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 // await SCRIPT runs a shell line until it succeeds.
 func await(ts *testscript.TestScript, _ bool, args []string) {
-	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+	eventually(ts, func() error {
 		check := exec.Command("sh", "-c", args[0])
 		check.Dir, check.Env = ts.MkAbs("."), []string{"PATH=" + ts.Getenv("PATH"), "JOBS=" + ts.Getenv("JOBS")}
-		output, err := check.CombinedOutput()
-		if err == nil {
-			return
+		if output, err := check.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, output)
 		}
-		if time.Since(start) > 2*time.Minute {
-			ts.Fatalf("%s never succeeded:\n%s", args[0], output)
-		}
-	}
+		return nil
+	})
 }
