@@ -90,9 +90,9 @@ func (b *bisection) pair(ctx context.Context) (names []string, err error) {
 	ours, theirs := b.ours.places(), b.theirs.places()
 	for name, at := range theirs {
 		if _, both := ours[name]; !both {
-			b.leftOut[name] = "is marked only in the reference, at " + b.referencePlace(at)
+			b.leftOut[name] = "is marked only in the reference, at " + placeOf(b.Failure, at)
 		} else if slices.Contains(b.theirs.inKernels(), name) {
-			b.leftOut[name] = "has indices at " + b.referencePlace(at) + ", where the reference has to mark a whole tensor"
+			b.leftOut[name] = "has indices at " + placeOf(b.Failure, at) + ", where the reference has to mark a whole tensor"
 		} else {
 			names = append(names, name)
 		}
@@ -103,10 +103,6 @@ func (b *bisection) pair(ctx context.Context) (names []string, err error) {
 		}
 	}
 	return names, nil
-}
-
-func (b *bisection) referencePlace(at worker.Frame) string {
-	return fmt.Sprintf("%s:%d", b.Path(at.File), at.Line)
 }
 
 // recordReference returns the names in the order in which the reference gets to them.
@@ -122,7 +118,7 @@ func (b *bisection) recordReference(ctx context.Context, names []string) ([]stri
 	}
 	for _, name := range names {
 		if !slices.Contains(recorded.Order, name) {
-			b.leftOut[name] = "is never reached in the reference, at " + b.referencePlace(b.theirs.places()[name])
+			b.leftOut[name] = "is never reached in the reference, at " + placeOf(b.Failure, b.theirs.places()[name])
 		}
 	}
 	b.shapes = recorded.Shapes
@@ -235,7 +231,7 @@ func (b *bisection) conclude() Answer {
 	if bad.MaxError > 0 {
 		extent += fmt.Sprintf("; the largest error is %.3g", bad.MaxError)
 	}
-	finding := b.findingAt(&at, "checkpoint "+bad.String(), extent+".", "The reference marks it at "+b.referencePlace(b.theirs.places()[bad.Name])+".")
+	finding := b.findingAt(&at, "checkpoint "+bad.String(), extent+".", "The reference marks it at "+placeOf(b.Failure, b.theirs.places()[bad.Name])+".")
 	if len(b.leftOut) > 0 {
 		finding.Details = append(finding.Details, "Left out: "+b.omissions()+".")
 	}

@@ -108,7 +108,7 @@ func describeIfWrong(ctx context.Context, failure *bench.Failure, variant bench.
 		d.Recurs, failure.Tries = Varies, patientTries
 		return d, err
 	}
-	if d.RelativeError != nil && d.ReferenceError != nil && *d.RelativeError < min(nearReference**d.ReferenceError, singleRounding) {
+	if ours, theirs := looks.Error, looks.ReferenceError; ours != nil && theirs != nil && *ours < min(*theirs*nearReference, singleRounding) {
 		d.Cause = CauseRounding
 	} else if looks.Deviation != nil && *looks.Deviation < largestRounding && looks.Values == "" && len(looks.Stretches) == 0 {
 		persistence, err := persistence(ctx, failure, subject)

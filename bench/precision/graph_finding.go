@@ -20,7 +20,7 @@ type repair struct {
 	Widens bool
 }
 
-func (g *graphSearch) place(at step) string { return fmt.Sprintf("%s:%d", g.Path(at.File), at.Line) }
+func (g *graphSearch) place(at step) string { return placeOf(g.Failure, at.Frame) }
 
 func (g *graphSearch) findingAt(at step, details ...string) Finding {
 	finding := Finding{File: g.Path(at.File), Line: &at.Line, Op: at.name(), Details: details}

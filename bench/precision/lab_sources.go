@@ -2,6 +2,7 @@ package precision
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -138,4 +139,10 @@ func (l *lab) findingAt(at *worker.Frame, op string, details ...string) Finding 
 	return finding
 }
 
+// placeOf names a line of either side as the user knows it.
+func placeOf(failure *bench.Failure, at worker.Frame) string {
+	return fmt.Sprintf("%s:%d", failure.Path(at.File), at.Line)
+}
+
+// place also knows a line of a compiler's copy of the solution.
 func (l *lab) place(at worker.Frame) string { return l.findingAt(&at, "").Place() }

@@ -10,8 +10,10 @@ from . import clauses, slips
 from .clauses import Clause
 from .parting import Facts, Parting
 from .rerun import time_limit
+from .syntax import callee
 from .tracing import UNWRITTEN, Place
 from .trials import Trials
+from .vocabulary import Vocabulary
 
 _MOST_EDITS, _EDITING_S = 1500, 15.0
 # After a number that needs more than this share of the tolerance, an exact edit is sought for so long.
@@ -29,7 +31,7 @@ def mend(parting: Parting) -> Facts | None:
         return None
     patience = 2 + 20 * (time.monotonic() - started)
     edits = slips.propose(
-        *_suspects(parting, ours), ours, slips.Vocabulary(ours, theirs, goal.scalars, parting.trace.scalars)
+        *_suspects(parting, ours), ours, Vocabulary(ours, theirs, goal.scalars, parting.trace.scalars)
     )
     near, deadline = None, started + _EDITING_S
     for edit in edits[:_MOST_EDITS]:
@@ -78,7 +80,7 @@ def _operation(edit: slips.Edit, parting: Parting) -> str:
     """Name the call or the operator that was edited, or else the first operation of its line."""
     edited = edit.operation()
     if isinstance(edited, ast.Call):
-        name = slips.callee(edited)
+        name = callee(edited)
         return "to" if name in slips.CASTS else name
     place = Place(edit.file.path, edit.line)
     here = [node for node in (*parting.suspects, *parting.trace.nodes) if node.place == place]
