@@ -16,7 +16,7 @@ type call struct {
 	OnDevice bool `json:"on_device"`
 	// NewBuffers copies the inputs to new tensors first.
 	NewBuffers bool `json:"new_buffers"`
-	// Guarded gives a native entry tensors with guard bytes around them. It is for calls whose time does not count.
+	// Guarded gives a native entry tensors with guard bytes around them, and on a CPU fills all new memory with NaN. It is for calls whose time does not count.
 	Guarded bool `json:"guarded"`
 }
 

@@ -22,7 +22,9 @@ Bytes = Callable[[int, int], torch.Tensor]
 """Gives the bytes at an offset, as a tensor with a storage of its own."""
 
 _zero = torch._C.TensorBase.zero_
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_PERTURB = -1, -4, -6
+# malloc fills with the complement of the low byte, and 0 would turn that off.
+_PERTURB_WITH_ONES = 0x100
 _MFD_CLOEXEC = 1
 
 
@@ -60,6 +62,9 @@ class Device(ABC):
     def held_memory(self) -> int:
         return 0
 
+    def poison_new_memory(self, *, on: bool) -> None:  # noqa: B027
+        """Have the allocator fill what it hands out with NaN, or -1, if it can."""
+
     def _prepare(self, flush: torch.Tensor | None, gate_ms: float) -> None:  # noqa: B027
         """Queue what comes before a timed call."""
 
@@ -89,6 +94,9 @@ class Cpu(Device):
         # Left alone, malloc decides from a process's past whether each call pays for page faults.
         self.libc.mallopt(_M_MMAP_MAX, 0)
         self.libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+    def poison_new_memory(self, *, on: bool) -> None:
+        self.libc.mallopt(_M_PERTURB, _PERTURB_WITH_ONES if on else 0)
 
     def describe(self) -> dict[str, Any]:
         lines = Path("/proc/cpuinfo").read_text().splitlines()

@@ -124,8 +124,11 @@ class Runner:
         if slot["earlier"]:
             self.kernel.advance(Inputs(self.regions, slot["earlier"], copied=True).args)
         self._poison_free_memory(2 * GUARD_BYTES if guards else 0)
+        # malloc does not always reuse those blocks. Filling takes time, which a guarded call can spare.
+        self.device.poison_new_memory(on=guarded)
         with self.entry.guarded_by(guards) if guards and self.entry else contextlib.nullcontext():
             timed = self._time(call, on_device=on_device, first=first)
+        self.device.poison_new_memory(on=False)
         with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
             parts = self._hand_over(timed.output, inputs.tensors, self.regions.at(slot["outputs"]))
             inputs.copy_back()
