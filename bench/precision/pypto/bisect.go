@@ -12,6 +12,7 @@ import (
 
 	"ako/bench/precision"
 	"ako/bench/precision/pypto/tensor"
+	"ako/bench/words"
 )
 
 // bisect asks where the device's values part from the right ones. The user's checkpoints
@@ -64,14 +65,14 @@ func (w taskWalk) answer() precision.Answer {
 	if w.finding == nil {
 		return precision.Answer{}
 	}
-	return w.finding.Because("the device's first bad dump is from task %d, after %s", w.task, counted(w.good, "good one"))
+	return w.finding.Because("the device's first bad dump is from task %d, after %s", w.task, words.Count(w.good, "good one"))
 }
 
 func (w taskWalk) summary() string {
 	switch {
 	case w.unpaired > 0:
 		return fmt.Sprintf(`%d of %s from the device agree, and the rest have no partner after %s ("pass_verify_save_tensor": True saves those)`,
-			w.good, counted(w.good+w.unpaired, "dump"), lastPass)
+			w.good, words.Count(w.good+w.unpaired, "dump"), lastPass)
 	case w.good > 0:
 		return fmt.Sprintf("no dump from the device differs from %s's (%d compared)", lastPass, w.good)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"ako/bench/precision"
 	"ako/bench/precision/pypto/tensor"
+	"ako/bench/words"
 )
 
 // checkpoint is an intermediate value that the user has saved under a name such as 2_softmax.
@@ -183,7 +184,7 @@ func (q *inquiry) goldenOf(c checkpoint) string {
 func (w walk) summary() string {
 	switch {
 	case w.unpaired > 0:
-		return fmt.Sprintf("%d of %s agree, and the rest have no golden file (--golden)", w.good, counted(w.good+w.unpaired, "checkpoint"))
+		return fmt.Sprintf("%d of %s agree, and the rest have no golden file (--golden)", w.good, words.Count(w.good+w.unpaired, "checkpoint"))
 	case w.good > 0:
 		return fmt.Sprintf("no checkpoint differs (%d compared)", w.good)
 	}
@@ -194,7 +195,7 @@ func (w walk) summary() string {
 func (w walk) answer(k kernel, line int) precision.Answer {
 	finding := k.findingAt(line, w.bad.name, fmt.Sprintf("%s: %s.", w.bad.path, w.difference.Text))
 	if w.unpaired > 0 {
-		finding.Details = append(finding.Details, fmt.Sprintf("%s before it had no golden file.", counted(w.unpaired, "checkpoint")))
+		finding.Details = append(finding.Details, fmt.Sprintf("%s before it had no golden file.", words.Count(w.unpaired, "checkpoint")))
 	}
 	return finding.Because("the first bad checkpoint is %s; %s", w.bad.name, w.lastGoodText())
 }

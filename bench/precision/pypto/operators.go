@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ako/bench/precision/pypto/tensor"
+	"ako/bench/words"
 )
 
 // renumberingPass gives tensors new magic numbers.
@@ -137,5 +138,5 @@ func (q *inquiry) firstWrongOperator(ctx context.Context, good, bad phaseID, ren
 		}
 		compared++
 	}
-	return nil, fmt.Sprintf("No operator differs: %d of its %s have a partner after %v.", compared, counted(len(operators[bad]), "result"), good), nil
+	return nil, fmt.Sprintf("No operator differs: %d of its %s have a partner after %v.", compared, words.Count(len(operators[bad]), "result"), good), nil
 }

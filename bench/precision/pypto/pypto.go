@@ -105,11 +105,3 @@ func (q *inquiry) wrong(reason string) {
 		q.report.Correct, q.report.Fault, q.report.Reason = new(false), bench.FaultWrong, reason
 	}
 }
-
-// counted puts a number before a noun that forms its plural with an s.
-func counted(number int, noun string) string {
-	if number != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", number, noun)
-}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ako/bench/precision/pypto/tensor"
+	"ako/bench/words"
 )
 
 const countsColumn = "AB>total_cnt/zero_cnt/infnan_cnt"
@@ -41,7 +42,7 @@ func (v *verification) readBrief(ctx context.Context, dir string) error {
 			p.see(failed, fmt.Sprintf("The output %s differs.", output))
 		case either > 0 && !dumpsAgree(ctx, dir, row):
 			p.inherited = expected > 0 && (p.verdict != failed || p.inherited)
-			p.see(failed, fmt.Sprintf("The verifier says PASS, but counts NaN or Inf in %s of the output %s.", counted(either, "element"), output))
+			p.see(failed, fmt.Sprintf("The verifier says PASS, but counts NaN or Inf in %s of the output %s.", words.Count(either, "element"), output))
 		default:
 			p.see(passed, "")
 		}
