@@ -62,6 +62,9 @@ func (w *workloadRun) returnToFaultyWeights(ctx context.Context, fault *faultErr
 	return w.prepareJudge(ctx)
 }
 
+// OnCarriedState reports whether the call that failed started from the state that another call left.
+func (f *Failure) OnCarriedState() bool { return f.run.failedOn.probe == &carriedProbe }
+
 func (w *workloadRun) describeFailedInputs() string {
 	text := "as drawn"
 	switch on := w.failedOn; {

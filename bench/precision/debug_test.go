@@ -37,6 +37,14 @@ func TestExactEditGoesBeforeOneThatComesNear(t *testing.T) {
 	}
 }
 
+func TestNoLineIsBlamedForAnUpdateThatIsMissing(t *testing.T) {
+	benchtest.NeedTorch(t)
+	report := debugFolder(t, benchtest.Path(t, "testdata", "cases", "cache-never-grows"), precision.RouteGraph)
+	if report.Finding != nil || !strings.Contains(report.Stages[0].Reason, "leaves other state") {
+		t.Errorf("got %+v", report)
+	}
+}
+
 const tanhReference = `import torch
 
 def reference(x):

@@ -21,6 +21,8 @@ func graph(ctx context.Context, failure *bench.Failure, described *Description) 
 		return Skipped.Because("the solution hangs, so it has no values to follow"), nil
 	case described != nil && described.Recurs == AfterOtherCalls:
 		return Inconclusive.Because("a first call is right; look for what the solution keeps from one call to the next"), nil
+	case failure.OnCarriedState():
+		return Inconclusive.Because("a first call is right, and leaves other state than the reference's; look at how that is updated"), nil
 	}
 	failure.Progress("Following the values")
 	subject, outcome, err := failure.Start(ctx, bench.Variant{})
