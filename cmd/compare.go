@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (o *compareOptions) run(ctx context.Context, a *app, files []string) error 
 	case o.kernelConfig == "" && len(files) < 2:
 		return usageErrorf("give two or more files, or -k kernel.yaml; `ako bench` measures a single one")
 	}
-	if err := o.settings.validate(); err != nil {
+	if err := cmp.Or(o.settings.validate(), o.ray.validate()); err != nil {
 		return err
 	}
 	report := comparisonReport{Ignored: []magpie.Remark{}, Warnings: []string{}}

@@ -24,11 +24,21 @@ type rayFlags struct {
 	address  string
 	send     []string
 	fromFile magpie.Ray
+	flags    *pflag.FlagSet
 }
 
 func (r *rayFlags) register(flags *pflag.FlagSet) {
+	r.flags = flags
 	flags.StringVar(&r.address, rayFlag, "", "run on the Ray cluster at this `address`: auto, HOST:6379 or ray://HOST:10001; local overrides a ray_config")
 	flags.StringArrayVar(&r.send, raySendFlag, nil, "a further `path` that the jobs on Ray need; may be repeated")
+}
+
+// validate keeps an unset variable in --ray "$ADDRESS" from running the work on this machine.
+func (r *rayFlags) validate() error {
+	if r.flags.Changed(rayFlag) && r.address == "" {
+		return usageErrorf("--ray is empty; give the cluster's address, auto or local")
+	}
+	return nil
 }
 
 func (r *rayFlags) wanted() bool {

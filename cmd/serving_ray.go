@@ -17,6 +17,9 @@ import (
 
 // chooseRay reports whether the benchmark goes to a cluster, and leaves in c the mode in which its server starts.
 func (o *servingOptions) chooseRay(c *config.Config) (bool, error) {
+	if err := o.ray.validate(); err != nil {
+		return false, err
+	}
 	asked := o.ray.address != "" && o.ray.address != rayLocal
 	if c.BaseURL != "" {
 		if asked {
