@@ -147,6 +147,9 @@ class Checker:
                 other = self.reference.answer(draw, case.variation).tensors(draw).get(path, expected)
                 size = max(size, tolerance.typical_size(real_flat(other)))
         allowed = self._floor(case, path, flat.dtype, size)
+        if case.far_scaled:
+            grown = self.usual_sizes.get(path, size) * case.variation.amount
+            allowed.atol = max(allowed.atol, tolerance.rounding_of_large_values(flat, grown))
         others = (
             (answer.tensors(case.draw).get(path), margin, trusted)
             for answer, margin, trusted in self.reference.witnesses(case.draw, case.variation)

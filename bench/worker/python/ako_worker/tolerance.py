@@ -58,6 +58,12 @@ def floor(dtype: torch.dtype, size: float, rules: Rules, usual_size: float | Non
     return Tolerance(rtol * slack, max(atol * slack * growth, 8 * limits.eps * usual_size))
 
 
+def rounding_of_large_values(flat: torch.Tensor, at_most: float) -> float:
+    """Scaled inputs saturate gates, and 1 + tanh(x) near 0 errs by the last bits of what it multiplies."""
+    sizes = sample(flat) if flat.dtype in (torch.float32, torch.float64) else []
+    return 8 * torch.finfo(flat.dtype).eps * min(sizes[-1], at_most) if sizes else 0.0
+
+
 def widen(tolerance: Tolerance, expected: torch.Tensor, witness: torch.Tensor, margin: float, *, trusted: bool) -> bool:
     """Widen the tolerance so that it passes margin times the witness's error.
 
