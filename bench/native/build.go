@@ -51,7 +51,7 @@ func (p *Program) Build(ctx context.Context, target Target, cache string) (strin
 		return "", err
 	}
 	b := build{Program: p, target: target, compiler: compiler, base: p.root}
-	for _, path := range p.own() {
+	for _, path := range p.Files() {
 		for b.base != "/" && !strings.HasPrefix(path, b.base+"/") {
 			b.base = filepath.Dir(b.base)
 		}
@@ -163,7 +163,7 @@ func (b build) writeSources(scratch string) ([]string, error) {
 		sources = append(sources, b.copyOf(unit))
 	}
 	copies := map[string][]byte{}
-	for _, path := range b.own() {
+	for _, path := range b.Files() {
 		copies[b.copyOf(path)] = b.files[path]
 	}
 	if runtime := toolchains[b.target.Kind].runtime; runtime != "" {

@@ -78,9 +78,6 @@ func (p *Program) readFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// Files returns the paths of the user's own sources and headers.
-func (p *Program) Files() []string { return p.own() }
-
 func (p *Program) folder() string { return filepath.Dir(p.units[0]) }
 
 func (p *Program) add(path string, foreign bool) error {
@@ -127,13 +124,13 @@ func (p *Program) find(name, includer string) (path string, foreign bool) {
 	return "", false
 }
 
-// own returns the paths of the user's own files, in order.
-func (p *Program) own() []string {
+// Files returns the paths of the user's own sources and headers, in order.
+func (p *Program) Files() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.files)), func(path string) bool { return p.foreign[path] })
 }
 
 func (p *Program) mentions(pattern *regexp.Regexp) bool {
-	return slices.ContainsFunc(p.own(), func(path string) bool { return pattern.Match(p.files[path]) })
+	return slices.ContainsFunc(p.Files(), func(path string) bool { return pattern.Match(p.files[path]) })
 }
 
 func isFile(path string) bool {

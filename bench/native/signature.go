@@ -117,10 +117,10 @@ func (p *Program) scan() *scanner {
 			tokenize([]byte("#define "+strings.Replace(definition, "=", " ", 1)), macros)
 		}
 	}
-	for _, path := range p.own() {
+	for _, path := range p.Files() {
 		tokens[path] = tokenize(p.files[path], macros)
 	}
-	for _, path := range p.own() {
+	for _, path := range p.Files() {
 		s.scan(expand(tokens[path], macros, 0), p.isPlainC())
 	}
 	return s
