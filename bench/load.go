@@ -16,7 +16,7 @@ func (s *session) load(ctx context.Context, side *side) error {
 	if !side.isNative() {
 		return s.sendLoad(ctx, side, nil)
 	}
-	// Compiled now, while the reference loads. Each model that is built later finds it in the cache.
+	// Compiled now, while the judge prepares. Each model that is built later finds it in the cache.
 	_, _, err := s.compileNative(ctx, side)
 	return err
 }

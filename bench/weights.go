@@ -45,7 +45,7 @@ func (w weights) method() string {
 	return "mixed"
 }
 
-// attempt is what earlier tries at a measurement have taught. As an error, it asks for another.
+// attempt is what earlier tries at a measurement have taught.
 type attempt struct {
 	weights weightMode
 	// fatalProbes ended the judge, as a device-side assertion does, and are left out.
@@ -56,6 +56,7 @@ type attempt struct {
 	wrongOnVaried, wrongOnCopied *faultError
 }
 
+// retryError asks for another try.
 type retryError struct{ next attempt }
 
 func (*retryError) Error() string { return "the measurement has to start again" }
