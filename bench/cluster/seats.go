@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"ako/bench/words"
 )
 
 // node has the keys of ray.nodes().
@@ -50,7 +52,7 @@ func mostGPUs(nodes []node) (most int) {
 func (c *Cluster) usable(nodes []node) ([]node, error) {
 	need := c.options.GPUs
 	if most := mostGPUs(nodes); most < need {
-		return nil, fmt.Errorf("a job needs a node with %s, and the largest that is up has %d", gpus(need), most)
+		return nil, fmt.Errorf("a job needs a node with %s, and the largest that is up has %d", words.Count(need, "GPU"), most)
 	}
 	nodes = slices.DeleteFunc(nodes, func(n node) bool { return int(n.Resources.GPU) < need || need == 0 && n.Resources.CPU == 0 })
 	if len(nodes) == 0 {
@@ -74,13 +76,6 @@ func (c *Cluster) overrules(variable string) bool {
 		c.options.Notice(variable + " is not honoured: Ray picks each job's GPUs")
 	}
 	return true
-}
-
-func gpus(count int) string {
-	if count == 1 {
-		return "1 GPU"
-	}
-	return fmt.Sprintf("%d GPUs", count)
 }
 
 func (c *Cluster) leaveOut(nodes ...node) {
