@@ -63,10 +63,8 @@ func (r *reader) rayKey(f node.Field) error {
 		}
 		return nil
 	case "env_vars":
-		variables, err := f.Variables()
-		for i := 0; i < len(variables) && err == nil; i++ {
-			r.Ray.Env[variables[i].Name], err = variables[i].Text()
-		}
+		env, err := f.Environment()
+		r.Ray.Env = env
 		return err
 	}
 	r.ignore(f, UnusedRayKeys[f.Name])

@@ -160,6 +160,16 @@ func (f Field) Variables() ([]Field, error) {
 	return fields, err
 }
 
+// Environment returns the values of Variables by their names.
+func (f Field) Environment() (map[string]string, error) {
+	fields, err := f.Variables()
+	values := map[string]string{}
+	for i := 0; i < len(fields) && err == nil; i++ {
+		values[fields[i].Name], err = fields[i].Text()
+	}
+	return values, err
+}
+
 // Each reads every key that has a value, and refuses any that is not known.
 func (f Field) Each(read func(Field) error, known ...string) error {
 	fields, err := f.Fields(known...)

@@ -108,7 +108,7 @@ func (r *reader) ray() keys {
 	section := keys{
 		"cluster_address":     text(&r.Ray.ClusterAddress),
 		"entrypoint_num_gpus": whole(&r.Ray.NumGPUs, 0, maxGPUs),
-		"env_vars":            into(&r.Ray.EnvVars, variables),
+		"env_vars":            into(&r.Ray.EnvVars, node.Field.Environment),
 	}
 	for name, why := range magpie.UnusedRayKeys {
 		section[name] = r.ignored(why, "false")

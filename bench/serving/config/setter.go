@@ -83,12 +83,3 @@ func number(target *float64, most float64) setter {
 		return number, err
 	})
 }
-
-func variables(section node.Field) (map[string]string, error) {
-	fields, err := section.Variables()
-	values := map[string]string{}
-	for i := 0; i < len(fields) && err == nil; i++ {
-		values[fields[i].Name], err = fields[i].Text()
-	}
-	return values, err
-}
