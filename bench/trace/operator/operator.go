@@ -126,13 +126,13 @@ func sum(a, b trace.Total) trace.Total {
 
 // bindAll merges calls that come to the same. problem is why the longest of those that are left out was.
 func (r Request) bindAll(name string, overloads []overload) (calls []boundCall, total trace.Total, problem error) {
-	places := map[string]int{}
+	places, others := map[string]int{}, typedTensors(r.Context)
 	for _, operation := range r.Operations {
 		if lifted(operation).Name != name {
 			continue
 		}
 		total = sum(total, operation.Total)
-		b, err := r.bind(operation, overloads)
+		b, err := r.bind(operation, overloads, others)
 		if err != nil {
 			problem = cmp.Or(problem, err)
 			continue
@@ -146,7 +146,7 @@ func (r Request) bindAll(name string, overloads []overload) (calls []boundCall, 
 	return calls, total, problem
 }
 
-func (r Request) bind(operation trace.Operation, overloads []overload) (binding, error) {
+func (r Request) bind(operation trace.Operation, overloads []overload, others []tensor) (binding, error) {
 	call := lifted(operation)
 	values, err := readValues(call)
 	if err != nil {
@@ -155,7 +155,7 @@ func (r Request) bind(operation trace.Operation, overloads []overload) (binding,
 	size := 0.0
 	for _, v := range values {
 		if v.kind == tensorList {
-			element := guessListType(v.tensors, operation.Kernels, r.Context)
+			element := guessListType(v.tensors, operation.Kernels, others)
 			for i := range v.tensors {
 				v.tensors[i].dtype = element
 			}

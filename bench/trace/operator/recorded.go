@@ -201,17 +201,27 @@ func listLiteral(text string) (string, error) {
 	return "[" + strings.Join(items, ", ") + "]", nil
 }
 
+// typedTensors returns the arguments whose dtype is recorded, in the order of the operations.
+func typedTensors(operations []trace.Operation) (tensors []tensor) {
+	for _, operation := range operations {
+		values, _ := readValues(operation.Call)
+		for _, v := range values {
+			if v.kind == oneTensor {
+				tensors = append(tensors, v.tensors[0])
+			}
+		}
+	}
+	return tensors
+}
+
 // guessListType makes up for the profiler, which records no dtype for a list of tensors. Of the dtypes with
 // the size that the kernels name, it takes that of a tensor of the same layout or shape, or else the trace's usual one.
-func guessListType(list []tensor, kernels []string, others []trace.Operation) dtype {
+func guessListType(list []tensor, kernels []string, others []tensor) dtype {
 	size := roofline.ElementSize(kernels)
 	best, bestLikeness := dtype{}, 0
 	for _, other := range others {
-		values, _ := readValues(other.Call)
-		for _, v := range values {
-			if v.kind == oneTensor && (size == 0 || v.tensors[0].dtype.bytes == size) && likeness(v.tensors[0], list) > bestLikeness {
-				best, bestLikeness = v.tensors[0].dtype, likeness(v.tensors[0], list)
-			}
+		if like := likeness(other, list); like > bestLikeness && (size == 0 || other.dtype.bytes == size) {
+			best, bestLikeness = other.dtype, like
 		}
 	}
 	if bestLikeness > 0 {
