@@ -26,3 +26,7 @@ conda_create() {
 	shift
 	"$(find_conda)" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
 }
+
+pip_install() {
+	PIP_ROOT_USER_ACTION=ignore "$AKO_PYTHON" -m pip install --quiet --disable-pip-version-check "$@"
+}
