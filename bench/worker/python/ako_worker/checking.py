@@ -113,7 +113,7 @@ class Checker:
         """A kernel may order ties differently, and may be right where the reference overflows or saturates."""
         draw = case.draw
         if not expected.is_floating_point():
-            inputs = draw.shaped([draw.varied(index, case.variation) for index in range(len(draw.flats))])
+            inputs = draw.shaped(draw.all_varied(case.variation))
             if ties.pick_equal_values(expected, got, inputs):
                 return True
         if exact is None or exact.shape != expected.shape:

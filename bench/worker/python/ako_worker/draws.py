@@ -117,6 +117,9 @@ class Draw:
         self.write(index, variation, out)
         return out
 
+    def all_varied(self, variation: Variation) -> list[torch.Tensor]:
+        return [self.varied(index, variation) for index in range(len(self.flats))]
+
     def shaped(self, flats: list[torch.Tensor]) -> list[torch.Tensor]:
         pairs = zip(flats, self.placements, strict=True)
         return [flat.as_strided(at.shape, at.stride) for flat, at in pairs]

@@ -76,7 +76,7 @@ class Reference:
             return True
 
     def answer(self, draw: Draw, variation: Variation) -> Answer:
-        flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
+        flats = draw.all_varied(variation)
         answer = _call(self.kernel, draw, flats, variation.earlier)
         for index in range(len(flats)):
             if same_bits(flats[index], draw.varied(index, variation)):
@@ -106,7 +106,7 @@ class Reference:
         if rounded := self._with_tf32_convolutions(draw, variation):
             yield rounded, MARGIN, False
         for direction in (1, -1):
-            flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
+            flats = draw.all_varied(variation)
             for index, magnitude in draw.magnitudes.items():
                 for (values,) in chunks(flats[index]):
                     Variation("jitter", direction).apply(values, values, magnitude)
@@ -119,7 +119,7 @@ class Reference:
     def _with_tf32_convolutions(self, draw: Draw, variation: Variation) -> Answer | None:
         if not tf32.allowed_in_convolutions(self.kernel.device.handle):
             return None
-        flats = [draw.varied(index, variation) for index in range(len(draw.flats))]
+        flats = draw.all_varied(variation)
         try:
             with tf32.RoundedConvolutions() as mode:  # type: ignore[no-untyped-call]
                 answer = _call(self.kernel, draw, flats, variation.earlier)

@@ -34,7 +34,7 @@ def share(judge: Judge) -> dict[str, Any]:
     changed = {case.draw.names[index]: x for index, x in answer.changed_inputs.items()}
 
     def traced(most: int) -> Trace:
-        inputs = case.draw.shaped([case.draw.varied(index, case.variation) for index in range(len(case.draw.flats))])
+        inputs = case.draw.shaped(case.draw.all_varied(case.variation))
         trace = Trace(most, open_fused=True)
         judge.reference.kernel.rewind()
         with trace:

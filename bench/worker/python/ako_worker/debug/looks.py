@@ -83,7 +83,7 @@ def repeats(judge: Judge, *, result: Facts) -> bool:
 def nudge(judge: Judge) -> None:
     """Have the next call made on inputs that are a little larger."""
     draw = copy.copy(_first.case.draw)
-    draw.flats = [draw.varied(index, _first.case.variation) for index in range(len(draw.flats))]
+    draw.flats = draw.all_varied(_first.case.variation)
     for index in draw.magnitudes:
         draw.flats[index] *= _NUDGE
     judge.failed = Case(draw, Variation())
