@@ -15,13 +15,13 @@ from ako_worker import tolerance
 from ako_worker.checking import Case
 from ako_worker.compare import Tolerance, errors, real_flat
 from ako_worker.judge import Judge
+from ako_worker.reference import MARGIN
 
 from . import ownership
 from .recording import recorder
 
 _FLOATS = {4: torch.float32, 8: torch.float64}
 _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
-_MARGIN = 4.0
 
 
 @dataclass
@@ -148,5 +148,5 @@ def _allowed(judge: Judge, order: int, flat: torch.Tensor) -> Tolerance:
         len(_expected.exact) == len(_expected.values)
         and (exact := real_flat(_expected.exact[order][1])).shape == flat.shape
     ):
-        tolerance.widen(allowed, flat, exact, _MARGIN, trusted=False)
+        tolerance.widen(allowed, flat, exact, MARGIN, trusted=False)
     return allowed
