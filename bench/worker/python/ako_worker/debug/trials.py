@@ -69,8 +69,10 @@ class Trials:
 
     def is_right(self, sample: Sample, mode: Any = None) -> bool:
         got = self.call(sample, mode)
-        if sample.watched is None or not self.goal.missed(got, sample.watched):
-            return not self.goal.missed(got, sample.watched)
+        if not self.goal.missed(got, sample.watched):
+            return True
+        if sample.watched is None:
+            return False
         # With other addresses, the same programs write other elements.
         touched = self._touched(got)
         return _count(touched) >= _count(sample.watched) and not self.goal.missed(got, touched)
