@@ -75,15 +75,18 @@ func (c Config) artefacts() globs {
 // IsArtefact reports whether name is declared a product of the build.
 func (c Config) IsArtefact(name string) bool { return c.artefacts().cover(name) }
 
+// isUnprotectable reports whether name is a product of the build or a file of the run, of which only the script may be the harness's.
+func (c Config) isUnprotectable(name string) bool {
+	return c.IsArtefact(name) || c.IsScaffold(name) && name != BenchScript
+}
+
 // ProtectedFiles lists what `protect` covers. Files that git ignores are left out, unless they are among known.
 func (c Config) ProtectedFiles(repo *gitlog.Repo, known gitlog.Entries) ([]string, error) {
 	names, err := globs(c.Protect).files(repo.Dir())
 	if err != nil {
 		return nil, err
 	}
-	return withoutIgnored(repo, slices.DeleteFunc(names, func(name string) bool {
-		return c.IsArtefact(name) || c.IsScaffold(name) && name != BenchScript
-	}), known)
+	return withoutIgnored(repo, slices.DeleteFunc(names, c.isUnprotectable), known)
 }
 
 // CheckProtected refuses a pattern that protects nothing, which is most likely misspelt.

@@ -38,7 +38,7 @@ func (c Config) FindHarnessFiles(dir string) HarnessFiles {
 
 // add takes name if it is a text file that may be the harness's.
 func (h HarnessFiles) add(c Config, name string) bool {
-	if !filepath.IsLocal(name) || c.InSolution(name) || c.IsArtefact(name) || c.IsScaffold(name) && name != BenchScript {
+	if !filepath.IsLocal(name) || c.InSolution(name) || c.isUnprotectable(name) {
 		return false
 	}
 	// Most words name no file, and a binary is a product of the build.

@@ -70,7 +70,7 @@ func (c Config) Covered(repo *gitlog.Repo, commit gitlog.ID, patterns []string, 
 	}
 	committed, err = repo.Files(commit, globs(patterns).bases()...)
 	for name, entry := range committed {
-		if !globs(patterns).cover(name) || c.IsArtefact(name) || c.IsScaffold(name) && name != BenchScript || entry.Mode == gitlog.Symlink {
+		if !globs(patterns).cover(name) || c.isUnprotectable(name) || entry.Mode == gitlog.Symlink {
 			delete(committed, name)
 		}
 	}
