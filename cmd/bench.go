@@ -128,23 +128,17 @@ func (o *benchOptions) measureWorkspace(ctx context.Context, a *app) (bench.Meas
 }
 
 func (o *benchOptions) measureFiles(ctx context.Context, a *app) (bench.Measurement, *float64, error) {
-	paths := []string{o.reference, o.solution, o.inputs, o.against}
-	for i, path := range paths {
-		if path == "" {
-			continue
-		}
-		var err error
-		if paths[i], err = filepath.Abs(path); err != nil {
-			return bench.Measurement{}, nil, err
-		}
-	}
-	request := bench.Request{
-		Reference: spec.SourceAt(paths[0]), Candidate: spec.SourceAt(paths[1]), Inputs: paths[2],
-		Settings: spec.Defaults(), Progress: a.progress.stage,
+	request, err := a.filesRequest(o.reference, o.solution, o.inputs)
+	if err != nil {
+		return bench.Measurement{}, nil, err
 	}
 	o.adjust(a, &request)
 	if o.against != "" {
-		request.Best = &bench.Rival{Source: spec.SourceAt(paths[3]), Name: o.against}
+		against, err := filepath.Abs(o.against)
+		if err != nil {
+			return bench.Measurement{}, nil, err
+		}
+		request.Best = &bench.Rival{Source: spec.SourceAt(against), Name: o.against}
 	}
 	m, err := bench.Measure(ctx, request)
 	return m, nil, err

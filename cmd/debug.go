@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 
 	"ako/bench"
 	"ako/bench/precision"
-	"ako/bench/spec"
 	"ako/iterate"
 )
 
@@ -133,19 +131,9 @@ func (o *debugOptions) debugWorkspace(ctx context.Context, a *app, route precisi
 }
 
 func (o *debugOptions) debugFiles(ctx context.Context, a *app, route precision.Route) (precision.Report, error) {
-	paths := []string{o.reference, o.solution, o.inputs}
-	for i, path := range paths {
-		if path == "" {
-			continue
-		}
-		var err error
-		if paths[i], err = filepath.Abs(path); err != nil {
-			return precision.Report{}, err
-		}
-	}
-	request := bench.Request{
-		Reference: spec.SourceAt(paths[0]), Candidate: spec.SourceAt(paths[1]), Inputs: paths[2],
-		Settings: spec.Defaults(), Progress: a.progress.stage,
+	request, err := a.filesRequest(o.reference, o.solution, o.inputs)
+	if err != nil {
+		return precision.Report{}, err
 	}
 	o.adjust(&request)
 	return precision.Debug(ctx, request, route)

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ako/bench"
 	"ako/bench/profile"
 	"ako/bench/profile/live"
 	"ako/bench/spec"
@@ -96,17 +94,9 @@ func profileSolution(ctx context.Context, a *app) (profile.Profile, error) {
 }
 
 func (o profileOptions) profileFiles(ctx context.Context, a *app) (p profile.Profile, err error) {
-	for _, path := range []*string{&o.reference, &o.solution, &o.inputs} {
-		if *path != "" && err == nil {
-			*path, err = filepath.Abs(*path)
-		}
-	}
+	request, err := a.filesRequest(o.reference, o.solution, o.inputs)
 	if err != nil {
 		return p, err
-	}
-	request := bench.Request{
-		Reference: spec.SourceAt(o.reference), Candidate: spec.SourceAt(o.solution), Inputs: o.inputs,
-		Settings: spec.Defaults(), Progress: a.progress.stage,
 	}
 	o.settings.apply(&request.Settings)
 	folder, err := os.MkdirTemp("", "ako-profile-")
