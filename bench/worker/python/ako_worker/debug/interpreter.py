@@ -106,11 +106,9 @@ def _launch(kernel: Any, *args: Any, grid: Any, warmup: bool = False, **kwargs: 
                 )
 
     program.__signature__ = signature  # type: ignore[attr-defined]
-    host: list[torch.Tensor] = []
 
     def note_memory(*args: Any, **kwargs: Any) -> None:
-        host[:] = _tensors((args, kwargs))
-        storages = [x.untyped_storage() for x in host]
+        storages = [x.untyped_storage() for x in _tensors((args, kwargs))]
         launches.memory = [(x.data_ptr(), x.data_ptr() + x.nbytes()) for x in storages] + launches.checkpoints
 
     def run() -> None:
