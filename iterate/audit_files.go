@@ -41,11 +41,7 @@ func (a *audit) checkSettings(step *Record, subject string, blob gitlog.ID, rule
 	var changed []string
 	err := errors.Join(nowErr, thenErr)
 	if err == nil && blob != rules.Blobs.Settings {
-		// As for a step, a tighter limit is no change.
-		if limit := now.MaxIterations; limit != nil && (then.MaxIterations == nil || *limit < *then.MaxIterations) {
-			then.MaxIterations = limit
-		}
-		changed, err = now.ChangedRules(then)
+		changed, err = settingsToRebaseline(now, then)
 	}
 	if err != nil {
 		a.found("rules", step, "%s under settings that cannot be read: %v", subject, err)

@@ -53,11 +53,15 @@ func (v *view) changedSettings() ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; start a new epoch with `ako rebaseline -m WHY`", err)
 	}
-	// A tighter limit makes no figure incomparable.
-	if limit := v.config.MaxIterations; limit != nil && (before.MaxIterations == nil || *limit < *before.MaxIterations) {
+	return settingsToRebaseline(v.config, before)
+}
+
+// settingsToRebaseline names the changed rules, except a tighter limit, which makes no figure incomparable.
+func settingsToRebaseline(now, before workspace.Config) ([]string, error) {
+	if limit := now.MaxIterations; limit != nil && (before.MaxIterations == nil || *limit < *before.MaxIterations) {
 		before.MaxIterations = limit
 	}
-	return v.config.ChangedRules(before)
+	return now.ChangedRules(before)
 }
 
 func (v *view) changedCopies(reference workspace.Reference) ([]string, error) {
