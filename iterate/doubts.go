@@ -116,13 +116,12 @@ func (v *view) warnOfEditsOutside(record *Record, edited []string) error {
 		}
 		edited = append(edited, committed...)
 	}
-	edited = slices.DeleteFunc(edited, func(name string) bool {
-		return v.config.InSolution(name) || v.config.IsScaffold(name) || v.config.IsArtefact(name) ||
-			record.Blobs.Harness[name] != "" || record.Blobs.Origins[name] != ""
+	edited = slices.DeleteFunc(v.outside(edited), func(name string) bool {
+		return record.Blobs.Harness[name] != "" || record.Blobs.Origins[name] != ""
 	})
-	if slices.Sort(edited); len(edited) > 0 {
+	if len(edited) > 0 {
 		record.warn("edited outside the solution, and so no part of this step: %s; only %s is committed and restored",
-			plain.List(slices.Compact(edited)), plain.List(v.config.Solution))
+			plain.List(edited), plain.List(v.config.Solution))
 	}
 	return nil
 }
