@@ -16,8 +16,8 @@ var (
 	backticks   = regexp.MustCompile("`+")
 )
 
-// inline returns Markdown that shows text on one line, in a table's cell or a heading.
-func inline(text string) string {
+// Inline returns Markdown that shows text on one line, in a table's cell or a heading.
+func Inline(text string) string {
 	return underscores.ReplaceAllStringFunc(markup.Replace(plain.Line(text)), func(match string) string {
 		if match == "_" {
 			return `\_`
@@ -30,7 +30,7 @@ func inline(text string) string {
 func paragraph(text string) string {
 	var lines []string
 	for line := range strings.Lines(plain.Block(text)) {
-		if line = inline(line); line == "" {
+		if line = Inline(line); line == "" {
 			continue
 		}
 		if len(lines) > 0 {
@@ -41,8 +41,8 @@ func paragraph(text string) string {
 	return strings.Join(lines, "\n  ")
 }
 
-// fenced returns a code block that text cannot end.
-func fenced(text string) string {
+// Fenced returns a code block that text cannot end.
+func Fenced(text string) string {
 	fence := "```"
 	for _, run := range backticks.FindAllString(text, -1) {
 		if len(run) >= len(fence) {

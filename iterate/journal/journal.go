@@ -53,7 +53,7 @@ func (e Entry) AddTo(text []byte) []byte {
 	}
 	start := summary + e.row() + details + "\n" + e.section()
 	if e.Preface != "" {
-		start = "# Continued with ako\n\n" + inline(e.Preface) + "\n\n" + start
+		start = "# Continued with ako\n\n" + Inline(e.Preface) + "\n\n" + start
 	} else if len(bytes.TrimSpace(text)) == 0 {
 		start = title + "\n" + start
 	}
@@ -62,11 +62,11 @@ func (e Entry) AddTo(text []byte) []byte {
 
 // IsIn reports whether the entry has been added to text.
 func (e Entry) IsIn(text []byte) bool {
-	return bytes.Contains(text, []byte(strings.TrimSuffix(e.row(), "\n"))) && bytes.Contains(text, []byte(inline(e.Preface)))
+	return bytes.Contains(text, []byte(strings.TrimSuffix(e.row(), "\n"))) && bytes.Contains(text, []byte(Inline(e.Preface)))
 }
 
 func (e Entry) row() string {
-	return fmt.Sprintf("| %d | %s | %s | %s | %s |\n", e.Iter, inline(e.Title), inline(e.Speedup), inline(e.Runtime), inline(e.Status))
+	return fmt.Sprintf("| %d | %s | %s | %s | %s |\n", e.Iter, Inline(e.Title), Inline(e.Speedup), Inline(e.Runtime), Inline(e.Status))
 }
 
 func (e Entry) section() string {
@@ -75,9 +75,9 @@ func (e Entry) section() string {
 	section.WriteString(field("Hypothesis", e.Hypothesis) + field("Changes", e.Changes) + field("Bench", e.Status))
 	section.WriteString(items(e.Bench))
 	if reason := strings.TrimSpace(plain.Block(e.Reason)); strings.Contains(reason, "\n") {
-		section.WriteString("  - Reason:\n" + plain.Indent(fenced(reason), "    ") + "\n")
+		section.WriteString("  - Reason:\n" + plain.Indent(Fenced(reason), "    ") + "\n")
 	} else if reason != "" {
-		section.WriteString("  - Reason: " + inline(reason) + "\n")
+		section.WriteString("  - Reason: " + Inline(reason) + "\n")
 	}
 	if len(e.Profile) > 0 {
 		section.WriteString(field(e.Profile[0].Label, e.Profile[0].Text) + items(e.Profile[1:]))
@@ -88,13 +88,13 @@ func (e Entry) section() string {
 func items(facts []plain.Fact) string {
 	var list strings.Builder
 	for _, fact := range facts {
-		fmt.Fprintf(&list, "  - %s: %s\n", fact.Label, inline(fact.Text))
+		fmt.Fprintf(&list, "  - %s: %s\n", fact.Label, Inline(fact.Text))
 	}
 	return list.String()
 }
 
 func heading(iter int, title string) string {
-	return fmt.Sprintf("### Iter %d — %s\n", iter, inline(title))
+	return fmt.Sprintf("### Iter %d — %s\n", iter, Inline(title))
 }
 
 func field(label, text string) string {

@@ -6,12 +6,6 @@ import (
 	"strings"
 )
 
-// Inline returns Markdown that shows text on one line.
-func Inline(text string) string { return inline(text) }
-
-// Fenced returns a code block that text cannot end.
-func Fenced(text string) string { return fenced(text) }
-
 // Row is what a line of a summary table shows, as Markdown.
 type Row struct {
 	Line                            int
