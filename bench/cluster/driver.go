@@ -14,6 +14,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"ako/bench/worker"
 )
 
 //go:embed driver.py
@@ -51,7 +53,7 @@ type args map[string]any
 // startDriver hands folder over to the driver, which removes it even if ako is killed.
 func startDriver(folder string) (*driver, error) {
 	d := &driver{
-		python: cmp.Or(os.Getenv(pythonVariable), os.Getenv("AKO_PYTHON"), "python3"),
+		python: cmp.Or(os.Getenv(pythonVariable), worker.Python()),
 		folder: folder, ended: make(chan struct{}), replies: map[int]chan driverReply{},
 	}
 	script := filepath.Join(folder, "driver.py")

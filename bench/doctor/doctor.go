@@ -3,13 +3,12 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"slices"
 	"sync"
 
 	"ako/bench/devices"
+	"ako/bench/worker"
 )
 
 // Status is what a check found.
@@ -59,7 +58,7 @@ func (c Check) unneeded(detail string) Check {
 
 // Examine runs all checks at once. gitVersion is passed in because bench knows no git.
 func Examine(ctx context.Context, gitVersion func() (string, error)) []Check {
-	return machine{root: "/", python: cmp.Or(os.Getenv("AKO_PYTHON"), "python3")}.examine(ctx, gitVersion)
+	return machine{root: "/", python: worker.Python()}.examine(ctx, gitVersion)
 }
 
 // machine is what is examined. Tests give it a root with their own /proc and /dev.

@@ -93,8 +93,11 @@ func (c config) key() string {
 
 func (c config) logPath() string { return strings.TrimSuffix(c.Path, ".sock") + ".log" }
 
+// Python names the interpreter that the user has chosen.
+func Python() string { return cmp.Or(os.Getenv(pythonVariable), "python3") }
+
 func findPython() (string, error) {
-	name := cmp.Or(os.Getenv(pythonVariable), "python3")
+	name := Python()
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return "", fmt.Errorf("cannot run Python (%w); set %s to an interpreter that has PyTorch, or see `ako doctor`", err, pythonVariable)

@@ -14,6 +14,7 @@ import (
 
 	"ako/bench/excerpt"
 	"ako/bench/precision/pypto/tensor"
+	"ako/bench/worker"
 )
 
 //go:embed python/export_tensors.py
@@ -40,7 +41,7 @@ func loadTorchFiles(ctx context.Context, paths []string, scratch string) (torchF
 	if err := os.WriteFile(script, []byte(exportScript), 0o600); err != nil {
 		return nil, err
 	}
-	python := cmp.Or(os.Getenv("AKO_PYTHON"), "python3")
+	python := worker.Python()
 	if output, err := exec.CommandContext(ctx, python, append([]string{script, scratch}, paths...)...).CombinedOutput(); err != nil {
 		said := strings.TrimSpace(string(output))
 		return nil, fmt.Errorf("%s cannot read the .pt files (%s); name a Python with PyTorch and NumPy in AKO_PYTHON",

@@ -7,10 +7,11 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
+
+	"ako/bench/worker"
 )
 
 //go:embed schemas.py
@@ -50,7 +51,7 @@ var registrars = map[string]string{
 
 // askPython returns the overloads of an operator, which are none if it is not registered.
 func askPython(ctx context.Context, operator string, modules []string) (overloads []overload, err error) {
-	python := cmp.Or(os.Getenv("AKO_PYTHON"), "python3")
+	python := worker.Python()
 	ask := exec.CommandContext(ctx, python, append([]string{"-B", "-c", schemasScript, operator}, modules...)...)
 	var complaint bytes.Buffer
 	ask.Stderr, ask.WaitDelay = &complaint, time.Second

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"ako/bench/worker"
 )
 
 const pythonPatience = 5 * time.Second
@@ -22,7 +23,7 @@ const pythonPatience = 5 * time.Second
 func installedTrees(ctx context.Context) (trees []*tree) {
 	ctx, cancel := context.WithTimeout(ctx, pythonPatience)
 	defer cancel()
-	ask := exec.CommandContext(ctx, cmp.Or(os.Getenv("AKO_PYTHON"), "python3"), "-c", `import sys; print(*sys.path, sep="\n")`)
+	ask := exec.CommandContext(ctx, worker.Python(), "-c", `import sys; print(*sys.path, sep="\n")`)
 	// A version manager's python3 is a script, whose children have to end with it.
 	ask.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	ask.Cancel = func() error { return syscall.Kill(-ask.Process.Pid, syscall.SIGKILL) }
