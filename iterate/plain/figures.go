@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"ako/bench/words"
 )
 
 // Missing stands for a figure that was not measured.
@@ -39,12 +41,7 @@ func Times(ratio *float64) string {
 }
 
 // Count writes "1 step" or "2 steps".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+func Count(n int, noun string) string { return words.Count(n, noun) }
 
 // ListLength is how many names List shows.
 const ListLength = 6
