@@ -2,7 +2,8 @@
 
 import torch
 from ako_worker.device.devices import Cpu
-from ako_worker.judge.comparing import Case, Comparer
+from ako_worker.judge.cases import Case
+from ako_worker.judge.comparer import Comparer
 from ako_worker.judge.draws import Draw
 from ako_worker.judge.reference import Reference
 from ako_worker.judge.tolerance import Rules

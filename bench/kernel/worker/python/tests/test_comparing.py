@@ -7,8 +7,9 @@ import pytest
 import torch
 from ako_worker.failures import ContractError
 from ako_worker.judge import misses, tf32, weak, witnesses
+from ako_worker.judge.cases import Case
 from ako_worker.judge.compare import Tolerance
-from ako_worker.judge.comparing import Case, Comparer
+from ako_worker.judge.comparer import Comparer
 from ako_worker.judge.draws import Draw
 from ako_worker.judge.opinion import Allowance, Opinion
 from ako_worker.judge.reference import Reference

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from ako_worker.judge import tolerance, witnesses
+from ako_worker.judge.cases import Case
 from ako_worker.judge.compare import Tolerance, errors, real_flat
-from ako_worker.judge.comparing import Case
 from ako_worker.judge.judge import Judge
 from ako_worker.judge.witnesses import MARGIN
 

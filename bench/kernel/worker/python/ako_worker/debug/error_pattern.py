@@ -9,8 +9,8 @@ import torch
 
 from ako_worker.device.shared import Placement
 from ako_worker.judge import compare, unwritten, witnesses
+from ako_worker.judge.cases import Case
 from ako_worker.judge.compare import Tolerance
-from ako_worker.judge.comparing import Case
 from ako_worker.judge.judge import Judge
 from ako_worker.judge.variations import Variation
 

@@ -10,8 +10,9 @@ from ako_worker.model.outputs import GRADIENT
 from ako_worker.protocol import Mismatch, Part, Result, Verified
 
 from . import unwritten
+from .cases import Case, Tensors
 from .compare import real_flat, same_bits
-from .comparing import Case, Comparer, Tensors
+from .comparer import Comparer
 from .draws import Draw, chunks
 from .problem_rule import ProblemRule
 from .reference import Answer, changed_tensors

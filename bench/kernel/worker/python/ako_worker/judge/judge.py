@@ -21,8 +21,9 @@ from ako_worker.model.models import Kernel
 from ako_worker.runner.runner import Runner
 
 from . import differentiable, interface, roofline, stored, weak, workloads
+from .cases import Case
 from .checking import Checker
-from .comparing import Case, Comparer
+from .comparer import Comparer
 from .draws import Draw
 from .reference import Answer, Reference, count_not_finite
 from .supply import Supply

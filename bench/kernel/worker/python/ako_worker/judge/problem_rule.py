@@ -6,7 +6,8 @@ import torch
 
 from ako_worker.protocol import Mismatch, Verified
 
-from .comparing import Case, Comparer, Tensors
+from .cases import Case, Tensors
+from .comparer import Comparer
 from .hooks import CHECK
 from .reference import Answer
 from .tolerance import Rules

@@ -4,8 +4,9 @@ import torch
 
 from ako_worker import protocol
 
+from .cases import Case
 from .compare import same_bits
-from .comparing import Case, Comparer
+from .comparer import Comparer
 from .draws import Draw
 from .reference import Answer, Reference, count_not_finite, same_answer
 from .variations import Variation

@@ -2,30 +2,31 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from types import ModuleType
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import torch
 
 from ako_worker.device.shared import dense_size, dtype_name
-from ako_worker.failures import ContractError
-from ako_worker.model import outputs
 from ako_worker.protocol import Accuracy, Mismatch, Verified
 
-from . import cancellation, compare, drift, misses, origins, output_rules, ties, tolerance, unwritten, witnesses
+from . import cancellation, compare, drift, misses, origins, output_rules, ties, tolerance, witnesses
+from .cases import Case, Tensors
 from .compare import Tolerance, real_flat
-from .draws import Draw
-from .hooks import CHECK, NORMALIZE, HookError, Hooks
+from .hooks import NORMALIZE, HookError
 from .opinion import Allowance, Opinion
-from .reference import Answer, Reference
+from .reference import Answer
 from .tolerance import Rules
 from .updates import Update
 from .variations import Variation
 from .witnesses import FLOAT64, JITTER, ROUNDED_SCALES, Witness
 
+if TYPE_CHECKING:
+    from .comparer import Comparer
+
 # Too few values to tell their usual size or error from one draw: a sum may be near zero by chance.
-_FEW_VALUES, _POOLED_DRAWS = 256, 8
+FEW_VALUES = 256
 _PAIRS, _PAIRS_FOR_FEW = 4, 8
 # Witnesses are kept for a call's other outputs if one takes less than this share of the memory.
 _KEPT_SHARE = 1 / 1024
@@ -36,150 +37,11 @@ _TF32_BELOW, _TF32_ABOVE = 16, 2
 # This many bytes of codes share a scale, at the least.
 _LEAST_BLOCK = 8
 
-Tensors = dict[str, torch.Tensor]
 
-
-@dataclass
-class Case:
-    """The inputs of one call, as a recipe by which the judge can make them again."""
-
-    draw: Draw
-    variation: Variation
-    answer: Answer | None = None
-
-    @property
-    def far_scaled(self) -> bool:
-        """Whether results may be far from their usual size. Sums of a shifted upstream gradient are."""
-        kind = self.variation.kind
-        return kind == "upstream" or (kind in ("scale", "edge") and not 0.5 < self.variation.amount < 2)
-
-    @property
-    def family(self) -> Variation:
-        """Cases of one family have errors of one size."""
-        return self.variation if self.far_scaled or self.variation.kind != "scale" else Variation()
-
-
-class Comparer:
-    """Holds what lasts from call to call."""
-
-    def __init__(
-        self, reference: Reference, rules: Rules, draw: Callable[[], Draw], module: ModuleType | None = None
-    ) -> None:
-        self.reference, self.rules, self.new_draw = reference, rules, draw
-        self.hooks = Hooks(module, reference.kernel)
-        self.sizes: dict[tuple[str, Variation], list[float]] = {}
-        self.granted: dict[tuple[str, Variation], list[Allowance]] = {}
-        self.leaned: set[str] = set()
-        self.cancelling: set[str] = set()
-        self.origins: dict[str, list[origins.Origin]] = {}
-        self.stable_sorts: ties.StableSorts | None = None
-        self.silent: set[tuple[str, bool]] = set()
-        """The witnesses whose operators the reference does not use, without and with its backward pass."""
-
-    def set_rules(self, rules: Rules) -> None:
-        self.rules = rules
-        self.granted.clear()
-        self.origins.clear()
-
-    def admit(self, case: Case, answer: Answer) -> Tensors:
-        """Return what is compared of the reference's answer. Raise if its own hooks refuse that."""
-        if answer.compared is None:
-            tensors = answer.tensors(case.draw)
-            try:
-                answer.compared = self.compared(case, answer, tensors, tensors)
-            except HookError as error:
-                raise error.of_reference() from None
-        # Gradients that the solution does not give have been taken out of the parts.
-        given = {part.path for part in answer.parts}
-        return {
-            path: x for path, x in answer.compared.items() if path in given or not path.startswith(outputs.GRADIENT)
-        }
-
-    def names(self, case: Case, answer: Answer) -> list[list[str]]:
-        """Return the names of everything that is compared, for check.outputs."""
-        paths, plan = list(self.admit(case, answer)), self.reference.kernel.gradients
-        if not paths and CHECK not in self.hooks.hooks:
-            raise ContractError(f"{NORMALIZE} returns no tensor or number, so there is nothing to check")
-        leaves = [*plan["inputs"], *plan["weights"]] if plan else []
-        return list(output_rules.names([*paths, *(outputs.GRADIENT + name for name in leaves)], case.draw).values())
-
-    def compared(self, case: Case, answer: Answer, tensors: Tensors, checked_against: Tensors | None = None) -> Tensors:
-        """Return what ako compares of one side's tensors, after check_outputs has seen its part."""
-        tensors = unwritten.zeroed(tensors, answer.unwritten)
-        if not self.hooks.hooks:
-            return tensors
-        result = self.hooks.normalized(case.draw, case.variation, answer, tensors, cast=checked_against is None)
-        others = {path: x for path, x in tensors.items() if path not in answer.returned()}
-        if CHECK not in self.hooks.hooks:
-            device = self.reference.kernel.device.handle
-            return {path: x.detach().to(device) for path, _, x in outputs.flatten(result) if x is not None} | others
-        if checked_against is not None:
-            expected = self.hooks.normalized(
-                case.draw, case.variation, answer, unwritten.zeroed(checked_against, answer.unwritten)
-            )
-            self.hooks.check(case.draw, case.variation, expected, result)
-        return others
-
-    def compare(self, case: Case, answer: Answer, got: Tensors, *, explain: bool = True) -> Verified:
-        """Without explain, a mismatch says little more than that there is one."""
-        try:
-            self.admit(case, answer)
-        except ContractError:
-            if case.variation == Variation() and not self.rules.by_problem:
-                raise
-            return {"unchecked": True}
-        comparison = _Comparison(self, case, answer)
-        report = comparison.run(answer, got, explain=explain)
-        if comparison.doubted and self.reference.finds_unwritten(case.draw, case.variation):
-            # The draws so far had no padding, and what this one's garbage has taught is void.
-            self.granted.clear()
-            again = self.reference.answer(case.draw, case.variation)
-            parts = [part for part in again.parts if part.tensor is None or part.path in got]
-            return self.compare(case, replace(again, parts=parts), got, explain=explain)
-        return {**report, "unwritten": list(answer.unwritten)}
-
-    def allowance(self, case: Case, path: str, expected: torch.Tensor, paths: list[str]) -> Tolerance:
-        """Return a tolerance for one of the reference's own tensors that passes what the first witnesses do."""
-        comparison = _Comparison(self, case, None)
-        flat, rules = real_flat(expected), output_rules.applied(self.rules, output_rules.names(paths, case.draw)[path])
-        floor = comparison.floor(path, flat, rules, pooled=True)
-        allowed = replace(floor.tolerance)
-        for witness in comparison.witnesses(rules, pairs=1) if rules.atol is None else ():
-            if witness.widens and (values := comparison.testimony(witness, path, expected)) is not None:
-                tolerance.widen(allowed, flat, values, witness.margin, trusted=witness.tells_noise)
-        return allowed
-
-    def typical_size(self, case: Case, path: str, flat: torch.Tensor, *, pooled: bool) -> float:
-        """Return the size of these values, or, if they are few and pooled is asked for, their size in most draws."""
-        size = tolerance.typical_size(flat)
-        seen = self.sizes.setdefault((path, case.family), [])
-        if not pooled:
-            seen.append(size)
-        elif flat.numel() < _FEW_VALUES:
-            for _ in range(_POOLED_DRAWS - len(seen)):
-                self._pool(case)
-            size = max(size, self.usual_size(path, case.family) or 0)
-        return size
-
-    def _pool(self, case: Case) -> None:
-        other = Case(self.new_draw(), case.variation)
-        try:
-            tensors = self.admit(other, self.reference.answer(other.draw, other.variation))
-        except Exception:
-            self.reference.kernel.device.synchronize()
-            return
-        for path, tensor in tensors.items():
-            self.sizes.setdefault((path, case.family), []).append(tolerance.typical_size(real_flat(tensor)))
-
-    def usual_size(self, path: str, family: Variation) -> float | None:
-        sizes = sorted(self.sizes.get((path, family), ()))
-        return sizes[len(sizes) * 3 // 4] if sizes else None
-
-
-class _Comparison:
+class Comparison:
     """One call's results against the reference's. Without an answer, no hook applies."""
 
-    def __init__(self, comparer: Comparer, case: Case, answer: Answer | None) -> None:
+    def __init__(self, comparer: "Comparer", case: Case, answer: Answer | None) -> None:
         self.comparer, self.reference, self.case, self.answer = comparer, comparer.reference, case, answer
         self.expected = comparer.admit(case, answer) if answer else {}
         self.kept: dict[str, Tensors] = {}
@@ -395,7 +257,7 @@ class _Comparison:
         if opinion.expected.is_floating_point():
             # The jumps of one draw say nothing of the next one's.
             allowed = replace(allowed, tolerance=replace(allowed.tolerance, flips=0))
-        if opinion.expected.numel() >= _FEW_VALUES:
+        if opinion.expected.numel() >= FEW_VALUES:
             granted.append(allowed)
 
     def _second_opinion(
@@ -412,7 +274,7 @@ class _Comparison:
         opinion = Opinion(left, right, floor, self._width(path), may_be_codes=may_be_codes)
         if opinion.passes():
             return opinion
-        pairs = _PAIRS_FOR_FEW if left.numel() < _FEW_VALUES else _PAIRS
+        pairs = _PAIRS_FOR_FEW if left.numel() < FEW_VALUES else _PAIRS
         for witness, values in self._testimonies(path, expected, rules, pairs):
             if (
                 values is not None
