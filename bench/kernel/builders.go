@@ -46,8 +46,8 @@ type builders struct {
 
 // firstCall is what it takes to call a kernel on one workload.
 type firstCall struct {
-	problem protocol.Prepared
-	slot    protocol.Slot
+	Problem protocol.Prepared
+	Slot    protocol.Slot
 }
 
 // prebuilt says how far a builder got.
@@ -57,6 +57,13 @@ type prebuilt struct {
 	done bool
 	// fault is a native compiler's verdict, which it would only repeat while the device waits.
 	fault *faultError
+}
+
+func (s *Session) forkBuilder(ctx context.Context, forDevice bool) (process, error) {
+	if forDevice {
+		return s.fork(ctx, nil)
+	}
+	return s.forkBare(ctx)
 }
 
 // builderCount leaves a core to the judge and the runner, where they work meanwhile.
@@ -71,10 +78,10 @@ func builderCount(apart bool) int {
 	return min(max(count, 1), mostBuilders)
 }
 
-// build compiles the source of a side that has no process yet.
-func (b *builders) build(ctx context.Context, side *side) prebuilt {
+// build compiles the source of a side that has no process yet, for these calls.
+func (b *builders) build(ctx context.Context, side *side, calls []firstCall) prebuilt {
 	b.mutex.Lock()
-	built, calls := prebuilt{onDevice: b.onDevice}, b.calls
+	built := prebuilt{onDevice: b.onDevice}
 	if last := len(b.idle) - 1; last >= 0 && !side.isNative() {
 		side.process, b.idle = b.idle[last], b.idle[:last]
 	}
@@ -127,10 +134,10 @@ func prebuild(ctx context.Context, side *side, calls []firstCall) (launches int,
 		return 0, err
 	}
 	for _, call := range calls {
-		if _, _, err := side.build(ctx, call.problem); err != nil {
+		if _, _, err := side.build(ctx, call.Problem); err != nil {
 			return 0, err
 		}
-		count, err := ask(ctx, side, protocol.Prebuild, protocol.SlotArgs{Slot: call.slot}, side.watched(0))
+		count, err := ask(ctx, side, protocol.Prebuild, protocol.SlotArgs{Slot: call.Slot}, side.watched(0))
 		if launches += count; err != nil {
 			return 0, err
 		}
@@ -177,7 +184,13 @@ func (b *builders) couldDoMore(built prebuilt) bool {
 func (b *builders) knows(index int, problem protocol.Prepared) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return bytes.Equal(b.calls[index].problem.Recipe, problem.Recipe)
+	return bytes.Equal(b.calls[index].Problem.Recipe, problem.Recipe)
+}
+
+func (b *builders) knownCalls() []firstCall {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.calls
 }
 
 // noteCall keeps the way to call the workload with this index.

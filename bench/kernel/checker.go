@@ -218,7 +218,9 @@ func (c *checker) checkKnown(ctx context.Context) error {
 
 func (c *checker) runStaged(ctx context.Context, staged protocol.Staged, on callInfo) error {
 	w := c.w
-	w.noteMemory(w.judge, staged.Memory)
+	if w.noteMemory(w.judge, staged.Memory); w.staged == nil {
+		w.staged = staged.Slot
+	}
 	if err := w.makeRoom(ctx, w.judge); err != nil {
 		return err
 	}

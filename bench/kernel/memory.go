@@ -14,6 +14,8 @@ const (
 	// The slots of one batch take up to this much.
 	gpuSlotBytes = 1536 << 20
 	cpuSlotBytes = 256 << 20
+	// leakShare bounds the judge's shared memory, which only its end gives back, to a share of the device's.
+	leakShare = 8
 	// contextBytes is about what a process takes before it has made a tensor.
 	contextBytes = 800 << 20
 )
@@ -86,4 +88,21 @@ func (m *memoryPlan) pairsAtOnce(candidate, best *side) int {
 		return 1
 	}
 	return stats.WavePairs
+}
+
+// sharedMemory is at least what a judge has allocated for slots and weights.
+type sharedMemory struct {
+	bytes int64
+	// firstSlot is the size of the one slot that checks use, which serves for any smaller workload too.
+	firstSlot int64
+}
+
+func (m *sharedMemory) add(w *workload) {
+	call := w.problem.CallBytes
+	if m.bytes += w.problem.ModelBytes; call > m.firstSlot {
+		m.bytes, m.firstSlot = m.bytes+call, call
+	}
+	if w.isTimed() {
+		m.bytes += int64(w.memory.slots()-1) * call
+	}
 }

@@ -29,8 +29,15 @@ type pool struct {
 	device protocol.Device
 	// recipes has the size of the shared weights of each workload that the judge has made. Only its end frees them.
 	recipes map[string]int64
-	// largest is the memory that it takes to keep a workload, at the most.
+	// sizes has the memory that it takes to keep each workload, and largest the most of that.
+	sizes   []keptWorkload
 	largest int64
+}
+
+type keptWorkload struct {
+	name     string
+	bytes    int64
+	inTrials bool
 }
 
 // member is a process of the pool.
@@ -123,18 +130,32 @@ func (p *pool) judgeOpened(device protocol.Device) {
 
 func (p *pool) free() int64 { return p.device.Memory - p.device.Taken }
 
-// workloadsKept returns how many workloads the judge has room for. Without a pool it keeps none.
-func (p *pool) workloadsKept() int {
+// keptBeside names the workloads that the judge has room to keep beside this one. Without a pool it keeps none.
+// They are the first that fit: workloads take turns, so the latest ones would be gone before they are needed again.
+func (p *pool) keptBeside(name string) []string {
 	if p == nil {
-		return 0
+		return nil
 	}
-	return int(max(p.free()/keptShare/max(p.largest, 1<<20), 1))
+	names, room := []string{}, p.free()/keptShare
+	if slices.ContainsFunc(p.sizes, func(w keptWorkload) bool { return w.name == name && w.bytes > room }) {
+		return names
+	}
+	for _, w := range p.sizes {
+		if w.inTrials && w.bytes <= room {
+			names, room = append(names, w.name), room-w.bytes
+		}
+	}
+	return names
 }
 
-func (p *pool) notePrepared(problem protocol.Prepared) {
-	if p != nil {
-		p.recipes[string(problem.Recipe)] = problem.ModelBytes
-		p.largest = max(p.largest, keptCalls*problem.CallBytes+problem.ModelBytes)
+func (p *pool) notePrepared(w *workload) {
+	if p == nil {
+		return
+	}
+	p.recipes[string(w.problem.Recipe)] = w.problem.ModelBytes
+	size := keptWorkload{w.Name, keptCalls*w.problem.CallBytes + w.problem.ModelBytes, w.isInTrials()}
+	if p.largest = max(p.largest, size.bytes); !slices.ContainsFunc(p.sizes, func(w keptWorkload) bool { return w.name == size.name }) {
+		p.sizes = append(p.sizes, size)
 	}
 }
 

@@ -1,10 +1,12 @@
 package kernel
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"ako/bench"
+	"ako/bench/base/plain"
 	"ako/bench/kernel/protocol"
 	"ako/bench/spec"
 )
@@ -41,5 +43,23 @@ func TestGuardsHoldUnderTheProblemsRule(t *testing.T) {
 	s.candidate.clockRate = 0.5
 	if m := s.measureByProblem(t); m.Fault != bench.FaultTamper {
 		t.Errorf("%q: %s", m.Fault, m.Reason)
+	}
+}
+
+func TestWhatOnlyWarnsIsLookedForOnTheFirstWorkloads(t *testing.T) {
+	for _, thorough := range []bool{false, true} {
+		s := &script{candidate: takes(1)}
+		seen := map[string][]string{}
+		s.candidate.wrong = func(c scriptedCall) bool {
+			seen[c.variation] = plain.AppendNew(seen[c.variation], c.workload)
+			return false
+		}
+		job := screenedJob(t, s, 6, spec.Goal{Match: "4", Role: spec.RoleCheck})
+		job.Settings.Check.Rule, job.Mode.Thorough = spec.ProblemRule, thorough
+		s.measure(t, job)
+		want := map[bool]string{false: "[0 1 2] [0 1 2 3 5]", true: "[0 1 2 3 4 5] [0 1 2 3 4 5]"}[thorough]
+		if got := fmt.Sprint(seen["negative"], seen["nudge"]); got != want {
+			t.Errorf("negative and nudged inputs were tried on %s, want %s", got, want)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"ako/bench"
 	"ako/bench/base/plain"
@@ -20,6 +21,9 @@ const valuesObjection = "values"
 
 // keptResultTries is how often a kept result has to show, since a kernel at the edge of the tolerance can look like one.
 const keptResultTries = 3
+
+// surveyedWorkloads is on how many workloads a measurement that is not thorough looks for what it would only warn of.
+const surveyedWorkloads = 3
 
 // fixedVariations give timed calls new values where get_inputs does not. They stay near the problem's own.
 var fixedVariations = []variation{
@@ -65,7 +69,7 @@ func (c *checker) warnOfObjections(reply protocol.Verified) {
 
 // surveyVariation tries inputs that the problem never gives. Of what goes wrong on them, only a kept result is a fault.
 func (c *checker) surveyVariation(ctx context.Context, on callInfo) error {
-	if c.objected(on.variation.name) || c.w.s.wrong != nil {
+	if c.objected(on.variation.name) || c.w.s.wrong != nil || !c.surveys(on.variation) {
 		return nil
 	}
 	trial := &checker{w: c.w, contract: c.contract, tentative: true}
@@ -87,6 +91,13 @@ func (c *checker) surveyVariation(ctx context.Context, on callInfo) error {
 		return &retryError{c.w.s.attempt}
 	}
 	return nil
+}
+
+// surveys reports whether the variation is worth its time on this workload. A kept result could pass for a gain on any that is timed.
+func (c *checker) surveys(v *variation) bool {
+	s := c.w.s
+	first := namesOf(s.workloads.inOrder(s.result.Screened)[:min(len(s.workloads), surveyedWorkloads)])
+	return s.job.Mode.Thorough || slices.Contains(first, c.w.Name) || v.name == nudgeVariation && c.w.isTimed()
 }
 
 // keepsResults reports whether nudged inputs fail only straight after a call on the draw that they come from.

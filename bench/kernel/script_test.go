@@ -56,6 +56,9 @@ type script struct {
 	// rivals are by the names of their files.
 	rivals   map[string]scriptedKernel
 	prepared protocol.Prepared
+	// callBytes has the size of a call, by workload.
+	callBytes  map[string]int64
+	checkTakes time.Duration
 	// fatalVariation is the kind on which the judge dies.
 	fatalVariation string
 
@@ -94,6 +97,7 @@ func (s *script) session(job bench.Job) *Session {
 	}
 	session := newSession(job, bench.Events{})
 	session.fork = func(context.Context, io.Writer) (process, error) { return &scriptedProcess{script: s}, nil }
+	session.forkBare = func(context.Context) (process, error) { return &scriptedProcess{script: s}, nil }
 	session.now = func() time.Time { return s.clock }
 	session.quiet = func(context.Context) func() {
 		s.quiet++
@@ -161,6 +165,7 @@ func (p *scriptedProcess) answer(args any) any {
 	case protocol.PrepareArgs:
 		p.prepares = append(p.prepares, args)
 		prepared := p.prepared
+		prepared.CallBytes = cmp.Or(p.callBytes[args.Workload], prepared.CallBytes)
 		if args.Weights != string(weightsVaried) {
 			prepared.VariedWeights = nil
 		}
@@ -172,7 +177,7 @@ func (p *scriptedProcess) answer(args any) any {
 			p.kernel = takes(compiledMS)
 		}
 		weights := p.kernel.weights
-		if p.prepares[len(p.prepares)-1].Weights != string(weightsVaried) {
+		if len(p.prepares) == 0 || p.prepares[len(p.prepares)-1].Weights != string(weightsVaried) {
 			weights.Missing = nil
 		}
 		return weights
@@ -184,9 +189,12 @@ func (p *scriptedProcess) answer(args any) any {
 		return slices.Repeat([]string{"timed"}, len(args.Slots))
 	case protocol.RunArgs:
 		return p.run(args.Calls)
+	case protocol.SlotArgs:
+		p.choices = append(p.choices, "build ahead")
 	case protocol.BurstArgs:
 		return p.spend(float64(args.Count) * p.kernel.ms(p.call))
 	case protocol.VerifyArgs:
+		p.clock = p.clock.Add(p.checkTakes)
 		p.choices = append(p.choices, fmt.Sprint("check ", args.Slot))
 		if string(args.Result) == "true" {
 			found := cmp.Or(p.miss, &protocol.Mismatch{Kind: "values", Path: "output", Total: 1, Got: "1", Expected: "2"})

@@ -25,10 +25,11 @@ type Session struct {
 	job    bench.Job
 	events bench.Events
 	parent *worker.Parent
-	// fork, quiet and now are the parent's and the wall clock's, unless a test scripts them.
-	fork  func(context.Context, io.Writer) (process, error)
-	quiet func(context.Context) (release func())
-	now   func() time.Time
+	// The forks, quiet and now are the parent's and the wall clock's, unless a test scripts them.
+	fork     func(context.Context, io.Writer) (process, error)
+	forkBare func(context.Context) (process, error)
+	quiet    func(context.Context) (release func())
+	now      func() time.Time
 	// endQuiet is set while the spares are held back.
 	endQuiet func()
 	// pool lends the processes where one job follows another, and is nil otherwise.
@@ -72,6 +73,7 @@ func Open(job bench.Job, events bench.Events) (*Session, error) {
 	s := newSession(job, events)
 	s.parent, s.quiet, s.now = parent, parent.Quiet, time.Now
 	s.fork = func(ctx context.Context, output io.Writer) (process, error) { return parent.Fork(ctx, output) }
+	s.forkBare = func(ctx context.Context) (process, error) { return parent.ForkBare(ctx) }
 	return s, nil
 }
 

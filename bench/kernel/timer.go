@@ -19,9 +19,9 @@ const (
 	wallShare = 5
 
 	// Every timed call is checked until that has taken the first time; then one in a batch;
-	// and after the last time, one in some batches.
+	// and after the last time one by a chance, which falls as the checks go on and never to nothing.
 	gpuVerifyAll, cpuVerifyAll = 70 * time.Millisecond, 400 * time.Millisecond
-	verifyBudget               = time.Second
+	verifyBudget, verifyChance = time.Second, 0.25
 )
 
 // timer times the sides of one workload, and compares the candidate with the best step.
@@ -137,7 +137,7 @@ func (t *timer) batch(ctx context.Context, side *side, onDevice []bool, checked 
 
 // verifyBatch checks the calls of a batch. Where time is short it mostly takes the fastest, in which skipped work shows.
 func (t *timer) verifyBatch(ctx context.Context, side *side, order []int, timed []protocol.Timed) error {
-	if t.verifying > verifyBudget && t.w.s.random.IntN(4) > 0 {
+	if spent := float64(t.verifying) / float64(verifyBudget); spent > 1 && t.w.s.random.Float64() > verifyChance/(spent*spent) {
 		return nil
 	}
 	queue := t.w.s.random.Perm(len(timed))

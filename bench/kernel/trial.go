@@ -133,7 +133,7 @@ func (r *trial) once(ctx context.Context) (err error) {
 }
 
 func (r *trial) onEachWorkload(ctx context.Context, do func(context.Context, *checker) error) error {
-	for i := range r.s.workloads {
+	for i := range r.t.workloads {
 		err := r.turnTo(ctx, i)
 		if err == nil {
 			err = do(ctx, &checker{w: r.latest, terse: true})
@@ -149,7 +149,7 @@ func (r *trial) onEachWorkload(ctx context.Context, do func(context.Context, *ch
 
 // turnTo sets the sides up for the workload with this index.
 func (r *trial) turnTo(ctx context.Context, index int) (err error) {
-	s, shape := r.s, r.s.workloads[index]
+	s, shape := r.s, r.t.workloads[index]
 	if r.latest != nil && r.latest.Name == shape.Name {
 		return nil
 	}
@@ -179,7 +179,7 @@ func (r *trial) checkAndTime(ctx context.Context, c *checker) error {
 	} else if err := c.checkKnown(ctx); err != nil {
 		return err
 	}
-	if r.s.job.Settings.Goals.OnlyChecks(w.Name) {
+	if !w.isTimed() {
 		return nil
 	}
 	// One timed call of each batch is checked.

@@ -54,7 +54,7 @@ func (p *keptProcess) Call(ctx context.Context, op string, args, reply any, limi
 	return err
 }
 
-func scriptTrials(t *testing.T, variants map[string]scriptedKernel) *scriptedTrials {
+func scriptTrials(t *testing.T, variants map[string]scriptedKernel, edits ...func(*script, *bench.Job)) *scriptedTrials {
 	t.Helper()
 	s := &scriptedTrials{T: t, script: &script{rivals: variants}, dir: t.TempDir()}
 	for name := range variants {
@@ -64,10 +64,15 @@ func scriptTrials(t *testing.T, variants map[string]scriptedKernel) *scriptedTri
 		*list = append(*list, &keptProcess{scriptedProcess: &scriptedProcess{script: s.script}, trials: s})
 		return (*list)[len(*list)-1]
 	}
-	session := s.script.session(s.script.job(t))
+	job := s.script.job(t)
+	for _, edit := range edits {
+		edit(s.script, &job)
+	}
+	session := s.script.session(job)
 	session.fork = func(context.Context, io.Writer) (process, error) { return forkInto(&s.processes), nil }
+	session.forkBare = func(context.Context) (process, error) { return forkInto(&s.bare), nil }
 	var err error
-	if s.Trials, err = openTrials(t.Context(), session, func(context.Context) (process, error) { return forkInto(&s.bare), nil }); err != nil {
+	if s.Trials, err = openTrials(t.Context(), session); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -308,5 +313,29 @@ func TestWaitForATurnEndsWithItsContext(t *testing.T) {
 	done()
 	if _, err := turns.toBuild(t.Context()); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestTrialsLeaveLargeChecksToTheFullMeasurement(t *testing.T) {
+	wrongOn := func(workload string, ms float64) scriptedKernel {
+		kernel := takes(ms)
+		kernel.wrong = func(c scriptedCall) bool { return c.workload == workload }
+		return kernel
+	}
+	s := scriptTrials(t, map[string]scriptedKernel{"right": takes(1), "odd": wrongOn("check-odd", 2), "large": wrongOn("check-large", 0.5)}, func(s *script, job *bench.Job) {
+		s.callBytes = map[string]int64{"check-large": 6 << 30, "first": 3 << 30, "second": 3 << 30, "third": 1 << 30}
+		job.Settings.Workloads = []spec.Workload{{Name: "check-odd"}, {Name: "check-large"}, {Name: "first"}, {Name: "second"}, {Name: "third"}}
+		job.Settings.Goals = spec.Goals{{Match: "check-*", Role: spec.RoleCheck}}
+	})
+	s.try("right", "")
+	s.try("odd", bench.FaultWrong)
+	s.try("large", "")
+	// A quarter of 80 GiB keeps 5 GiB of calls.
+	if kept := s.script.prepares[len(s.script.prepares)-1].Keep; !slices.Equal(kept, []string{"check-odd", "first", "third"}) {
+		t.Errorf("the judge keeps %v", kept)
+	}
+	wantText(t, s.compare("large", "right").Reason, "workload check-large: ")
+	if last := s.script.prepares[len(s.script.prepares)-1]; last.Workload != "check-large" || len(last.Keep) > 0 {
+		t.Errorf("the judge keeps %v beside %s", last.Keep, last.Workload)
 	}
 }

@@ -14,6 +14,8 @@ const (
 	patienceFactor, leastPatience = 10, 2 * time.Second
 	// A fault is put down to the variant, whatever its process held before, once as many of its kind have come again in a fresh one.
 	trustedFaults = 2
+	// A workload that is only checked, and whose call has more bytes than this, is left to the full measurement.
+	trialCheckBytes = 256 << 20
 )
 
 // Trials tries variant after variant with one judge, in processes that it keeps. It holds the device's lock until Close.
@@ -24,6 +26,8 @@ type Trials struct {
 	builders *builders
 	turns    *turns
 	width    int
+	// workloads are those that a trial visits.
+	workloads workloadList
 
 	// The rest belongs to whoever has the device.
 	known known
@@ -41,23 +45,17 @@ func OpenTrials(ctx context.Context, job bench.Job, events bench.Events) (*Trial
 	if err != nil {
 		return nil, err
 	}
-	return openTrials(ctx, s, func(ctx context.Context) (process, error) { return s.parent.ForkBare(ctx) })
+	return openTrials(ctx, s)
 }
 
-func openTrials(ctx context.Context, s *Session, forkBare func(context.Context) (process, error)) (*Trials, error) {
+func openTrials(ctx context.Context, s *Session) (*Trials, error) {
 	s.job.Best, s.job.Rivals, s.job.Mode, s.pool = nil, nil, bench.Mode{Only: s.job.Mode.Only}, &pool{}
 	t := &Trials{base: s, pool: s.pool, builders: &builders{}, known: known{attempt: s.attempt}, repeated: map[bench.Fault]int{}}
 	if err := t.study(ctx); err != nil {
 		t.Close()
 		return nil, err
 	}
-	t.builders.host = s.host
-	t.builders.fork = func(ctx context.Context, forDevice bool) (process, error) {
-		if forDevice {
-			return s.fork(ctx, nil)
-		}
-		return forkBare(ctx)
-	}
+	t.builders.host, t.builders.fork = s.host, s.forkBuilder
 	count := builderCount(!s.timesOnDevice())
 	// Variants that wait for the device should leave no builder idle.
 	t.turns, t.width = newTurns(count, !s.timesOnDevice()), count+(count+1)/2
@@ -70,12 +68,15 @@ func (t *Trials) study(ctx context.Context) error {
 	sides, err := t.base.start(ctx)
 	for i := 0; err == nil && i < len(t.base.workloads); i++ {
 		w := t.base.newWorkload(t.base.workloads[i], sides)
-		if err = w.prepareJudge(ctx); err == nil {
-			err = t.noteCall(ctx, i, w)
+		if err = w.prepareJudge(ctx); err == nil && w.isInTrials() {
+			t.workloads = append(t.workloads, w.Workload)
+			err = t.noteCall(ctx, len(t.workloads)-1, w)
 		}
 	}
 	return err
 }
+
+func (w *workload) isInTrials() bool { return w.isTimed() || w.problem.CallBytes <= trialCheckBytes }
 
 func (t *Trials) noteCall(ctx context.Context, index int, w *workload) error {
 	slots, err := w.refill(ctx, 0)
@@ -128,7 +129,7 @@ func (t *Trials) prebuild(ctx context.Context, job bench.Job) (prebuilt, error) 
 		return prebuilt{}, err
 	}
 	defer done()
-	return t.builders.build(ctx, newSession(job, bench.Events{}).newSide(roleCandidate)), nil
+	return t.builders.build(ctx, newSession(job, bench.Events{}).newSide(roleCandidate), t.builders.knownCalls()), nil
 }
 
 // tryFairly makes sure that a fault is the variant's own, and not that of one that had the process before.

@@ -21,6 +21,8 @@ type workload struct {
 
 	judge, candidate, best *side
 	problem                protocol.Prepared
+	// staged is the slot of the first check.
+	staged protocol.Slot
 	// weights says how the candidate took over the reference's.
 	weights protocol.Weights
 	memory  memoryPlan
@@ -82,9 +84,9 @@ func (w *workload) prepareJudge(ctx context.Context) (err error) {
 		Args:  check.Args, Pass: job.Settings.Pass, OnHost: w.s.attempt.wrongOnDevice != nil,
 		ForNative: w.candidate.isNative() || w.best != nil && w.best.isNative() ||
 			slices.ContainsFunc(job.Rivals, func(r bench.Rival) bool { return spec.IsNative(r.Source.Entry) }),
-		Keep: w.s.pool.workloadsKept(),
+		Keep: w.s.pool.keptBeside(w.Name),
 	}, w.judge.watched(0))
-	w.s.pool.notePrepared(w.problem)
+	w.s.pool.notePrepared(w)
 	return err
 }
 
@@ -179,6 +181,8 @@ func (w *workload) makeRoom(ctx context.Context, side *side) error {
 	_, err := ask(ctx, side, protocol.Release, protocol.None{}, side.unwatched(0))
 	return err
 }
+
+func (w *workload) isTimed() bool { return !w.s.job.Settings.Goals.OnlyChecks(w.Name) }
 
 // prefix names the workload in a message, where there are several.
 func (w *workload) prefix() string {

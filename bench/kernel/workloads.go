@@ -12,9 +12,6 @@ import (
 	"ako/bench/spec"
 )
 
-// leakShare bounds the judge's shared memory, which only its end gives back, to a share of the device's.
-const leakShare = 8
-
 // workloadList is the workloads of a job, in their order.
 type workloadList []spec.Workload
 
@@ -75,7 +72,7 @@ func (s *Session) timedWorkloads() workloadList { return s.workloads.timed(s.job
 // measureWorkloads measures one after the other, in the same processes for as long as memory allows.
 // It stops after a screen that shows no gain.
 func (s *Session) measureWorkloads(ctx context.Context, sides []*side) (timers []*timer, err error) {
-	var shared int64
+	var shared sharedMemory
 	s.rivals = newRivals(s.job)
 	memcheck := &memchecker{s: s}
 	defer memcheck.warn()
@@ -86,17 +83,19 @@ func (s *Session) measureWorkloads(ctx context.Context, sides []*side) (timers [
 		}
 	}()
 	s.result.Screened = s.workloads.chooseScreen(s.recordedBest(), s.job.Mode, s.job.Settings.Goals)
+	ahead := s.buildAhead(ctx)
+	defer ahead.close()
 	for i, shape := range s.workloads.inOrder(s.result.Screened) {
 		if s.endsAtScreen(i, timers) {
 			break
 		}
 		s.releaseSpares()
 		retire(s.fresh)
-		if shared*leakShare > s.host.Device.Memory-s.host.Device.Taken || sides[1].process.Ended() {
+		if shared.bytes*leakShare > s.host.Device.Memory-s.host.Device.Taken || sides[1].process.Ended() {
 			if sides, err = s.reopen(ctx, sides); err != nil {
 				return nil, err
 			}
-			shared = 0
+			shared = sharedMemory{}
 		}
 		w := s.newWorkload(shape, sides)
 		if len(s.workloads) > 1 {
@@ -104,9 +103,8 @@ func (s *Session) measureWorkloads(ctx context.Context, sides []*side) (timers [
 		}
 		s.latest = w
 		t := &timer{w: w, checker: &checker{w: w}}
-		timed := !s.job.Settings.Goals.OnlyChecks(shape.Name)
 		if err = w.prepare(ctx, sides); err == nil {
-			err = s.measureWorkload(ctx, t, memcheck, timed)
+			err = s.measureWorkload(ctx, t, memcheck, ahead)
 		}
 		if fault, ok := errors.AsType[*faultError](err); ok {
 			fault = &faultError{fault.fault, w.prefix() + fault.reason}
@@ -115,7 +113,7 @@ func (s *Session) measureWorkloads(ctx context.Context, sides []*side) (timers [
 		} else if err != nil {
 			return nil, fmt.Errorf("%s%w", w.prefix(), err)
 		}
-		if shared += w.memory.shared(); timed {
+		if shared.add(w); w.isTimed() {
 			timers = append(timers, t)
 		} else if s.wrong == nil {
 			s.result.Checked = append(s.result.Checked, shape.Name)
@@ -124,9 +122,11 @@ func (s *Session) measureWorkloads(ctx context.Context, sides []*side) (timers [
 	return timers, nil
 }
 
-func (s *Session) measureWorkload(ctx context.Context, t *timer, memcheck *memchecker, timed bool) error {
+func (s *Session) measureWorkload(ctx context.Context, t *timer, memcheck *memchecker, ahead *buildsAhead) error {
+	timed := t.w.isTimed()
 	err := t.checker.check(ctx)
-	if err == nil && timed {
+	if ahead.note(t.w); err == nil && timed {
+		ahead.wait()
 		err = t.checker.withAdvice(ctx, t.time(ctx))
 	}
 	if err == nil {

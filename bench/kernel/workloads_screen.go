@@ -15,7 +15,7 @@ const (
 	// A screen takes this many of the workloads in the score, and of each other role that bears on a verdict.
 	screenScored, screenOthers = 12, 3
 	// With this many gains confirmed, a further one that is plain at the first look gets no fresh processes.
-	enoughGains = screenScored
+	enoughGains = 3
 )
 
 func (l workloadList) hasMany() bool { return len(l) > bench.FewWorkloads }

@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"ako/bench"
+	"ako/bench/benchtest"
 	"ako/bench/spec"
 	"ako/bench/stats"
 )
@@ -81,7 +83,7 @@ func TestGainIsTimedOnAllAndConfirmedOnEnough(t *testing.T) {
 	if gains, losses := c.Showing(stats.Improved), c.Showing(stats.Regression); len(gains) != enoughGains || len(losses) != 1 || losses[0].Name != "38" {
 		t.Errorf("confirmed: %v and %v", gains, losses)
 	}
-	wantText(t, m.Reason, "On 27 more it is plainly faster at the first look")
+	wantText(t, m.Reason, "On 36 more it is plainly faster at the first look")
 
 	s.candidate = by(0.97)
 	if c := s.measure(t, job).Comparison; len(c.Showing(stats.Improved)) != 40 {
@@ -158,4 +160,42 @@ func TestBaselineOfManyWorkloadsStaysShort(t *testing.T) {
 		t.Fatal(m.Warnings)
 	}
 	wantText(t, fmt.Sprint(m.Warnings), "(likewise 1, 2 and 37 more)")
+}
+
+func TestTritonIsBuiltAheadForTheWorkloadsThatAreKnown(t *testing.T) {
+	t.Setenv("AKO_RUNTIME_DIR", t.TempDir())
+	s := &script{candidate: by(1)}
+	job := screenedJob(t, s, 6)
+	for i, c := range []struct {
+		source string
+		builds int
+	}{{"import triton", 0}, {"import triton", 5}, {"import torch", 0}} {
+		benchtest.Write(t, job.Candidate.Source.Root, "candidate", c.source)
+		s.measure(t, job)
+		firstTimed := slices.IndexFunc(s.choices, func(choice string) bool { return strings.HasPrefix(choice, "candidate") })
+		if before := strings.Count(fmt.Sprint(s.choices[:firstTimed]), "build ahead"); before != c.builds || slices.Contains(s.choices[firstTimed:], "build ahead") {
+			t.Errorf("measurement %d built for %d workloads before its timing, want %d and none later", i, before, c.builds)
+		}
+	}
+}
+
+func TestJudgeStaysWhileItsFirstSlotServes(t *testing.T) {
+	// An eighth of 80 GiB may be shared.
+	for judges, sizes := range map[int]map[string]int64{1: {"0": 6 << 30, "1": 6 << 30, "2": 5 << 30}, 2: {"0": 5 << 30, "1": 6 << 30}} {
+		s := &script{candidate: by(1), callBytes: sizes}
+		if s.measure(t, screenedJob(t, s, 4)); s.loads["reference"] != judges {
+			t.Errorf("%v took %d judges, want %d", sizes, s.loads["reference"], judges)
+		}
+	}
+}
+
+func TestSlowChecksOfTimedCallsGrowRareAndGoOn(t *testing.T) {
+	s := &script{candidate: by(1), callBytes: map[string]int64{"0": 3 << 30}, checkTakes: 200 * time.Millisecond}
+	job := screenedJob(t, s, 1)
+	job.Settings.Timing.Samples, job.Settings.Timing.Budget = 1000, time.Hour
+	s.measure(t, job)
+	// Nine checks come before the timing, and six fill its first second. One in four of the rest would be 300.
+	if checks := strings.Count(fmt.Sprint(s.choices), "check"); checks < 25 || checks > 50 {
+		t.Errorf("%d checks", checks)
+	}
 }

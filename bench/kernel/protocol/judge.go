@@ -55,8 +55,9 @@ type PrepareArgs struct {
 	OnHost bool `json:"on_host"`
 	// ForNative also finds out what only the binding of a native entry needs.
 	ForNative bool `json:"for_native"`
-	// Keep is how many workloads the judge holds on to, to answer the same request again at no cost.
-	Keep int `json:"keep"`
+	// Keep names the earlier workloads that the judge holds on to, to answer the same request again at no cost.
+	// Unless it is nil, this one is held until the next.
+	Keep []string `json:"keep"`
 }
 
 // Rules are the user's say in the tolerance. A nil bound is derived.

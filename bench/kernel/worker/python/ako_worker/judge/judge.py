@@ -41,6 +41,15 @@ class Slot:
     case: Case | None = None
 
 
+@dataclass
+class Kept:
+    """A workload that the judge can return to, if the same is asked for."""
+
+    request: str
+    prepared: protocol.Prepared
+    state: dict[str, Any]
+
+
 class Judge:
     reference: Reference
     checker: Checker
@@ -55,7 +64,7 @@ class Judge:
         self.inputs_module: ModuleType | None = None
         self.flush = self.regions.allocate(self.device.flush_bytes).address if self.device.flush_bytes else None
         self.failed: Case | None = None
-        self.kept: dict[str, tuple[protocol.Prepared, dict[str, Any]]] = {}
+        self.kept: dict[str, Kept] = {}
         self.timed = Variation()
         """What timed calls have in common."""
         self.output_size = self.not_finite = 0
@@ -78,21 +87,22 @@ class Judge:
         timed_pass: str,
         on_host: bool,
         for_native: bool,
-        keep: int,
+        keep: list[str] | None,
     ) -> protocol.Prepared:
         """Make the reference and describe the problem, for other processes to build their models.
 
-        The latest workloads, as many as keep, are not made again when the same is asked for.
+        Unless keep is None, this workload and those that it names are not made again when the same is asked for.
         """
-        key = repr((workload, values, weights, precision, model_seed, rules, args, timed_pass, on_host, for_native))
+        request = repr((values, weights, precision, model_seed, rules, args, timed_pass, on_host, for_native))
         self._forget_cases()
         self.failed = None
-        if key in self.kept:
-            return self._return_to(key)
+        self.kept = {name: kept for name, kept in self.kept.items() if name in (workload, *(keep or ()))}
+        if workload in self.kept and self.kept[workload].request == request:
+            return self._return_to(self.kept[workload])
         # The last workload's draws would otherwise take memory beside this one's.
         for name in _OF_WORKLOAD:
             vars(self).pop(name, None)
-        self.kept = dict(list(self.kept.items())[1 - keep :] if keep > 1 else ())
+        self.kept.pop(workload, None)
         self.known = []
         dtype = getattr(torch, precision) if precision else None
         loading.seed_everything(model_seed)
@@ -165,15 +175,14 @@ class Judge:
             "least_bytes": roofline.least_bytes(kernel, draw, answer, timed_pass),
             "reference_ms": reference_ms,
         }
-        if keep:
-            self.kept[key] = prepared, {name: vars(self)[name] for name in _OF_WORKLOAD}
+        if keep is not None:
+            self.kept[workload] = Kept(request, prepared, {name: vars(self)[name] for name in _OF_WORKLOAD})
         return prepared
 
-    def _return_to(self, key: str) -> protocol.Prepared:
-        prepared, state = self.kept[key]
-        vars(self).update(state)
-        self.runner.adopt(self.reference.kernel, prepared["recipe"])
-        return prepared
+    def _return_to(self, kept: Kept) -> protocol.Prepared:
+        vars(self).update(kept.state)
+        self.runner.adopt(self.reference.kernel, kept.prepared["recipe"])
+        return kept.prepared
 
     def _study(self, draw: Draw, timed_pass: str, frozen: list[str]) -> tuple[Answer, Answer]:
         """Return the answer of the forward pass, and that of a timed call."""
