@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"ako/bench"
+	"ako/bench/benchtest"
+	"ako/bench/kernel"
 	"ako/bench/spec"
 )
 
@@ -72,6 +74,16 @@ func TestProblemsRuleStillFails(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCheckerThatRunsOutOfMemoryBlamesNoKernel(t *testing.T) {
+	benchtest.NeedTorch(t)
+	full := "def check_outputs(inputs, expected, got):\n    if not got.equal(expected):\n        raise torch.OutOfMemoryError('CUDA out of memory')\n"
+	m, err := kernel.Measure(t.Context(), byProblem(model(t, "return x * 3", full), model(t, "return x / (1 / 3) + 1e-7")), bench.Events{})
+	if err == nil || m.Failed() {
+		t.Fatalf("%v: %s", err, m.Reason)
+	}
+	wantMatch(t, err.Error(), `the reference does not run: .*:\d+: OutOfMemoryError`)
 }
 
 func TestTimedCallsGetTheProblemsOwnValues(t *testing.T) {

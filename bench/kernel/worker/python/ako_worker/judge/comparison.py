@@ -53,6 +53,9 @@ class Comparison:
         try:
             got = self.comparer.compared(self.case, answer, tensors, answer.tensors(self.case.draw))
         except HookError as error:
+            # A full device says nothing of the result.
+            if isinstance(error.cause, (torch.OutOfMemoryError, MemoryError)):
+                raise error.cause from None
             self.doubted = not error.fatal
             return {"mismatch": error.of_solution()}
         if mismatch := _form_mismatch(self.expected, got):
