@@ -12,6 +12,9 @@ import (
 )
 
 // The bounds that keep a digest to a kilobyte or two.
+// WorkloadNote starts the note that says which of several workloads was profiled.
+const WorkloadNote = "this is the workload "
+
 const (
 	digestKernels  = 4
 	digestHotLines = 2

@@ -23,7 +23,7 @@ func TestKnownLimitsGetTheirAdvice(t *testing.T) {
 		"tiny":            {3.55, 16384, 16384, "", 0, LimitLaunch, "At 2.56 µs a launch", "at most 1.18x left, as any launch takes 3.01 µs"},
 		"few-blocks":      {250, 32 * mi, 32, "", 0, LimitOccupancy, "The grid gives work to 8 of 132 SMs", "3% of the memory ceiling"},
 		"tensor-product":  {180, 64 * mi, 32 * mi, "bfloat16", 2 << 36, LimitCompute, "The tensor cores run at 90%", "96% of the compute ceiling"},
-		"float8-product":  {109, 32 * mi, 32 * mi, "float8", 2 << 36, LimitCompute, "The tensor cores run at 79%", "83% of the compute ceiling, at most 1.20x left; 616 GB/s; 1261 TFLOP/s, counted as float8"},
+		"float8-product":  {109, 32 * mi, 32 * mi, "float8", 2 << 36, LimitCompute, "The tensor cores run at 79%", "83% of the compute ceiling, at most 1.20x left in float8; 616 GB/s; 1261 TFLOP/s, counted as float8"},
 		"copy":            {67.2, 128 * mi, 128 * mi, "", 0, LimitMemory, "At 86% of the memory ceiling", "at most 1.17x left; 3995 GB/s"},
 		"unfused":         {126, 32 * mi, 32 * mi, "", 0, LimitUnfused, "Fuse PyTorch's 5 ", "11% of the memory ceiling"},
 		"spills":          {270, 64 * mi, 64 * mi, "", 0, LimitSpills, "Registers spill, which moves 633 MB", "11% of the memory ceiling"},

@@ -51,6 +51,8 @@ type Roofline struct {
 	Unit string `json:"unit,omitempty"`
 	// ReferenceBytes is set where the counters saw far fewer bytes read than the reference reads.
 	ReferenceBytes float64 `json:"reference_bytes,omitempty"`
+	// ExtraReadBytes is set where they saw far more read, such as what one launch leaves for the next.
+	ExtraReadBytes float64 `json:"extra_read_bytes,omitempty"`
 	// LaunchUS is set where the time of a bare launch leaves less headroom than the ceiling does.
 	LaunchUS float64 `json:"launch_us,omitempty"`
 }
@@ -79,6 +81,9 @@ func rooflineOf(call Call, counted Evidence) Roofline {
 			r.ReferenceBytes = r.Bytes
 		}
 		r.Bytes = held
+	}
+	if extra := counted[dramReadBytes] - call.ReadBytes; !call.Backward && extra > r.Bytes/3 {
+		r.ExtraReadBytes = extra
 	}
 	memoryUS, computeUS, unknown := call.Peaks.Floor(devices.Work{Bytes: r.Bytes, Flops: call.Flops})
 	r.Unknown = unknown
@@ -146,6 +151,9 @@ func (r Roofline) String() string {
 		return share + ", nothing left" + r.rates()
 	case r.LaunchUS > 0:
 		return fmt.Sprintf("%s, at most %.2fx left, as any launch takes %s%s%s", share, *r.Headroom, plain.Microseconds(r.LaunchUS), r.rates(), unknown)
+	case r.Bound == LimitCompute:
+		// A narrower type, where the tolerance allows one, has a higher ceiling.
+		return fmt.Sprintf("%s, at most %.2fx left in %s%s%s", share, *r.Headroom, r.Unit, r.rates(), unknown)
 	}
 	return fmt.Sprintf("%s, at most %.2fx left%s%s", share, *r.Headroom, r.rates(), unknown)
 }
@@ -156,6 +164,9 @@ func (r Roofline) rates() (text string) {
 	}
 	if r.ReferenceBytes > 0 {
 		text += fmt.Sprintf(" for the %s really moved, of the reference's %s", plain.Bytes(r.Bytes), plain.Bytes(r.ReferenceBytes))
+	}
+	if r.ExtraReadBytes > 0 && r.GBps > 0 {
+		text += fmt.Sprintf(" for the %s that it needs, and it reads %s more", plain.Bytes(r.Bytes), plain.Bytes(r.ExtraReadBytes))
 	}
 	if r.Tflops > 0 {
 		text += fmt.Sprintf("; %s TFLOP/s, counted as %s", plain.Brief(r.Tflops), r.Unit)

@@ -18,7 +18,7 @@ func TestRoofline(t *testing.T) {
 	}{
 		"memory": {Call{ReadBytes: 42e6, WrittenBytes: 42e6, Flops: none}, nil, "84% of the memory ceiling, at most 1.19x left; 840 GB/s"},
 		"compute": {Call{ReadBytes: 1e6, Flops: flops{"float32": 5e8, "float8": 1e9}}, nil,
-			"50% of the compute ceiling, at most 2.00x left; 10 GB/s; 15 TFLOP/s, counted as float8"},
+			"50% of the compute ceiling, at most 2.00x left in float8; 10 GB/s; 15 TFLOP/s, counted as float8"},
 		"no flops": {Call{ReadBytes: 84e6}, nil, "84% of the memory ceiling, at most 1.19x left; 840 GB/s (not known: the arithmetic done)"},
 		"no ceiling": {Call{ReadBytes: 1e5, Flops: flops{"int8": 1e9}}, nil,
 			"under 1% of the memory ceiling, at most 1000.00x left; 1 GB/s; 10 TFLOP/s, counted as int8 (not known: the int8 ceiling)"},
@@ -29,6 +29,8 @@ func TestRoofline(t *testing.T) {
 		"launch": {Call{ReadBytes: 2e6, Flops: none, LaunchUS: 5}, nil, "2% of the memory ceiling, at most 20.00x left, as any launch takes 5 µs; 20 GB/s"},
 		"fewer reads": {Call{ReadBytes: 82e6, WrittenBytes: 1e6, Flops: none, MayGather: true}, Evidence{dramReadBytes: 4e6},
 			"5% of the memory ceiling, at most 20.00x left; 50 GB/s for the 5 MB really moved, of the reference's 83 MB"},
+		"more reads": {Call{ReadBytes: 10e6, WrittenBytes: 10e6, Flops: none}, Evidence{dramReadBytes: 40e6},
+			"20% of the memory ceiling, at most 5.00x left; 200 GB/s for the 20 MB that it needs, and it reads 30 MB more"},
 		"writes in the L2": {Call{ReadBytes: 10e6, WrittenBytes: 30e6, Flops: none}, Evidence{dramReadBytes: 10.1e6},
 			"40% of the memory ceiling, at most 2.50x left; 400 GB/s"},
 		"gather without counters": {Call{ReadBytes: 83e6, Flops: none, MayGather: true}, nil,

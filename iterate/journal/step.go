@@ -79,7 +79,7 @@ func RivalFacts(step, best *history.Record) []Fact {
 	return facts
 }
 
-// ProfileFacts words a step's profile, less the notes that the digest before it had.
+// ProfileFacts words a step's profile, less the notes that the digest before it had. The workload's name stays.
 func ProfileFacts(h history.History, record history.Record) (facts []Fact) {
 	if record.ProfileAbsent != "" {
 		return []Fact{{Label: "Profile", Text: "absent: " + record.ProfileAbsent}}
@@ -89,7 +89,9 @@ func ProfileFacts(h history.History, record history.Record) (facts []Fact) {
 	}
 	digest := *record.Profile
 	if before := history.LastWhere(h.Records, func(r *history.Record) bool { return r.Iter < record.Iter && r.Profile != nil }); before != nil {
-		digest.Notes = slices.DeleteFunc(slices.Clone(digest.Notes), func(note string) bool { return slices.Contains(before.Profile.Notes, note) })
+		digest.Notes = slices.DeleteFunc(slices.Clone(digest.Notes), func(note string) bool {
+			return slices.Contains(before.Profile.Notes, note) && !strings.HasPrefix(note, profile.WorkloadNote)
+		})
 	}
 	var best *profile.Digest
 	if other := h.Find(record.ComparedWith); other != nil {

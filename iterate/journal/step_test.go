@@ -1,8 +1,11 @@
 package journal
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
+	"ako/bench/profile"
 	"ako/gitlog"
 	"ako/iterate/history"
 )
@@ -26,4 +29,14 @@ func FuzzDecodeRecord(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOnlyTheWorkloadsNoteIsRepeated(t *testing.T) {
+	digest := &profile.Digest{Tool: "ncu", Notes: []string{"a note on the profiler", profile.WorkloadNote + "large, one of 7"}}
+	records := []history.Record{{Iter: 0}, {Iter: 1}}
+	records[0].Profile, records[1].Profile = digest, digest
+	facts := fmt.Sprint(ProfileFacts(history.History{Records: records}, records[1]))
+	if strings.Contains(facts, digest.Notes[0]) || !strings.Contains(facts, digest.Notes[1]) {
+		t.Error(facts)
+	}
 }

@@ -115,7 +115,7 @@ func (b *Backend) Profile(ctx context.Context, job bench.Job, options bench.Prof
 	}
 	p.Device = loaded.Host().Device.Name
 	if name, of := loaded.Workload(); of > 1 {
-		p.Notes = append(p.Notes, fmt.Sprintf("this is the workload %s, one of %d", name, of))
+		p.Notes = append(p.Notes, fmt.Sprintf("%s%s, one of %d", profile.WorkloadNote, name, of))
 	}
 	p.Place(roofline(ctx, job, loaded, 1000*metric.Value))
 	return p, ctx.Err()
