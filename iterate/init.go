@@ -136,7 +136,7 @@ func (n *newRun) start(ctx context.Context, r *Run, options InitOptions) (result
 	t.solution, t.reference = n.plan.Solution, n.plan.Reference
 	step := r.newStep(s, t, "")
 	defer step.engine.close()
-	err = step.openEpoch(ctx, plain.Shorten(strings.Join(s.Config.Kernel, " "), maxTitleLength), n.plan.Hints.Rules)
+	err = step.openEpoch(ctx, baselineTitle(s.Config.Kernel), n.plan.Hints.Rules)
 	if result.Branch, result.Record = s.Config.Branch, *step.record; err != nil || result.Failed() {
 		return result, err
 	}
@@ -255,4 +255,12 @@ func (n *newRun) noteUncommittedHarness(harnessFiles history.BlobIDs) {
 	if lacking := harnessFiles.Differences(history.IDsOf(committed)); err == nil && len(lacking) > 0 {
 		n.state.Store.Notifyf("the harness (%s) is not committed as it stands; commit it, so that a clone can measure too", plain.List(lacking))
 	}
+}
+
+// baselineTitle names the kernel as init was given it, or the first of many files.
+func baselineTitle(kernel []string) string {
+	if len(kernel) > 2 {
+		kernel = []string{plain.ListFirst(kernel, 1)}
+	}
+	return plain.Shorten(strings.Join(kernel, " "), maxTitleLength)
 }
