@@ -51,6 +51,9 @@ func (c *checker) check(ctx context.Context) error {
 			accuracy.Gradients = plain.AppendNew(accuracy.Gradients, name)
 		}
 	}
+	if w.s.byProblem() && w.isLargeCheck() {
+		return nil
+	}
 	if w.s.byProblem() {
 		if err := c.planProblemRefills(ctx); err != nil {
 			return err
@@ -58,7 +61,8 @@ func (c *checker) check(ctx context.Context) error {
 	}
 	w.refills = protocol.RefillArgs{Fresh: w.s.byProblem() || c.refills.needDraws(c.contract), Scaled: c.refills.scaled, Shuffled: c.refills.shuffled}
 	// Where values cannot be varied, only new draws keep a result from being kept.
-	if job.Mode.Baseline || job.Mode.FindWeaknesses || w.refills.Fresh {
+	// A problem's inputs are not the user's to change, so once is enough to hear of them.
+	if job.Mode.Baseline || job.Mode.FindWeaknesses || w.refills.Fresh && !w.s.byProblem() {
 		return c.warnOfWeakTest(ctx)
 	}
 	return nil
@@ -81,6 +85,10 @@ func (c *checker) checkAll(ctx context.Context) error {
 // checkDraws makes its calls first in one refilled buffer, and last in new ones.
 func (c *checker) checkDraws(ctx context.Context, on callInfo) error {
 	trials := c.w.s.job.Settings.Check.Trials
+	// A problem's evaluator calls each test once, and a large one has values enough.
+	if c.w.s.byProblem() && c.w.isLargeCheck() && !c.w.s.job.Mode.Thorough {
+		trials = 1
+	}
 	for trial := range trials {
 		on.fresh, on.newBuffers = trial > 0, trial == trials-1 && trial > 0
 		_, err := c.try(ctx, on)

@@ -153,7 +153,7 @@ func (p *pool) notePrepared(w *workload) {
 		return
 	}
 	p.recipes[string(w.problem.Recipe)] = w.problem.ModelBytes
-	size := keptWorkload{w.Name, keptCalls*w.problem.CallBytes + w.problem.ModelBytes, w.isInTrials()}
+	size := keptWorkload{w.Name, keptCalls*w.problem.CallBytes + w.problem.ModelBytes, !w.isLargeCheck()}
 	if p.largest = max(p.largest, size.bytes); !slices.ContainsFunc(p.sizes, func(w keptWorkload) bool { return w.name == size.name }) {
 		p.sizes = append(p.sizes, size)
 	}

@@ -63,3 +63,21 @@ func TestWhatOnlyWarnsIsLookedForOnTheFirstWorkloads(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeTestOfAProblemIsCalledOnce(t *testing.T) {
+	for thorough, want := range map[bool]int{false: 1, true: 3} {
+		s := &script{candidate: takes(1), callBytes: map[string]int64{"4": 1 << 30}}
+		draws := map[string]int{}
+		s.candidate.wrong = func(c scriptedCall) bool {
+			if c.variation == "given" {
+				draws[c.workload]++
+			}
+			return false
+		}
+		job := screenedJob(t, s, 6, spec.Goal{Match: "4", Role: spec.RoleCheck}, spec.Goal{Match: "5", Role: spec.RoleCheck})
+		job.Settings.Check.Rule, job.Mode.Thorough = spec.ProblemRule, thorough
+		if m := s.measure(t, job); draws["4"] != want || draws["5"] != 3 || len(m.Checked) != 2 {
+			t.Errorf("draws: %v; checked: %v", draws, m.Checked)
+		}
+	}
+}

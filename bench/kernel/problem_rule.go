@@ -16,6 +16,9 @@ import (
 // onlyAko starts each warning of something that ako's own rule would refuse.
 const onlyAko = "the problem's rule allows this, and ako's own would not: "
 
+// objectionLength keeps a warning short that every step of a run may repeat.
+const objectionLength = 170
+
 // valuesObjection is the kind of mismatch that ako's own tolerance finds.
 const valuesObjection = "values"
 
@@ -38,7 +41,7 @@ func (c *checker) object(kind, what string) {
 	if c.tentative || c.objected(kind) {
 		return
 	}
-	objections := map[string]string{kind: onlyAko + c.w.prefix() + what}
+	objections := map[string]string{kind: onlyAko + c.w.prefix() + plain.Shorten(what, objectionLength)}
 	maps.Copy(objections, c.w.s.attempt.objections)
 	c.w.s.attempt.objections = objections
 	c.w.s.warn("%s", objections[kind])

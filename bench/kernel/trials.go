@@ -14,8 +14,6 @@ const (
 	patienceFactor, leastPatience = 10, 2 * time.Second
 	// A fault is put down to the variant, whatever its process held before, once as many of its kind have come again in a fresh one.
 	trustedFaults = 2
-	// A workload that is only checked, and whose call has more bytes than this, is left to the full measurement.
-	trialCheckBytes = 256 << 20
 )
 
 // Trials tries variant after variant with one judge, in processes that it keeps. It holds the device's lock until Close.
@@ -68,15 +66,13 @@ func (t *Trials) study(ctx context.Context) error {
 	sides, err := t.base.start(ctx)
 	for i := 0; err == nil && i < len(t.base.workloads); i++ {
 		w := t.base.newWorkload(t.base.workloads[i], sides)
-		if err = w.prepareJudge(ctx); err == nil && w.isInTrials() {
+		if err = w.prepareJudge(ctx); err == nil && !w.isLargeCheck() {
 			t.workloads = append(t.workloads, w.Workload)
 			err = t.noteCall(ctx, len(t.workloads)-1, w)
 		}
 	}
 	return err
 }
-
-func (w *workload) isInTrials() bool { return w.isTimed() || w.problem.CallBytes <= trialCheckBytes }
 
 func (t *Trials) noteCall(ctx context.Context, index int, w *workload) error {
 	slots, err := w.refill(ctx, 0)

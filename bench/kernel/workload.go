@@ -184,6 +184,9 @@ func (w *workload) makeRoom(ctx context.Context, side *side) error {
 
 func (w *workload) isTimed() bool { return !w.s.job.Settings.Goals.OnlyChecks(w.Name) }
 
+// isLargeCheck is true of a workload that is only checked, and whose checks are slow for its size. Trials leave it out.
+func (w *workload) isLargeCheck() bool { return !w.isTimed() && w.problem.CallBytes > 256<<20 }
+
 // prefix names the workload in a message, where there are several.
 func (w *workload) prefix() string {
 	if w.label == "" {
