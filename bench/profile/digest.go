@@ -11,10 +11,10 @@ import (
 	"ako/bench/base/plain"
 )
 
-// The bounds that keep a digest to a kilobyte or two.
 // WorkloadNote starts the note that says which of several workloads was profiled.
 const WorkloadNote = "this is the workload "
 
+// The bounds that keep a digest to a kilobyte or two.
 const (
 	digestKernels  = 4
 	digestHotLines = 2
