@@ -8,6 +8,7 @@ import (
 	"ako/bench/base/devices"
 	"ako/bench/kernel"
 	"ako/bench/kernel/protocol"
+	"ako/bench/kernel/worker"
 	"ako/bench/profile"
 	"ako/bench/spec"
 )
@@ -25,7 +26,7 @@ func roofline(ctx context.Context, job bench.Job, loaded *kernel.ProfileSession,
 
 	reference, _ := os.ReadFile(job.Problem.Reference.Path())
 	name, _ := loaded.Workload()
-	file := cacheFor("work", job.Problem.Reference.Path(), reference, job.Problem.Inputs, name, call.ReadBytes,
+	file := cacheFor("work", worker.SourceDigest(), job.Problem.Reference.Path(), reference, job.Problem.Inputs, name, call.ReadBytes,
 		settings.Workloads, settings.Precision, settings.Check.TF32, settings.Pass, settings.Check.Args)
 	work := cached(file, func() (protocol.Work, error) { return loaded.Work(ctx) })
 	// A reference that could not be watched may read any part of its inputs.

@@ -82,7 +82,7 @@ func newConfig(device string) (config, error) {
 }
 
 func (c config) key() string {
-	parts := []string{c.python, sourceDigest(), strconv.FormatFloat(c.IdleS, 'g', -1, 64)}
+	parts := []string{c.python, SourceDigest(), strconv.FormatFloat(c.IdleS, 'g', -1, 64)}
 	if info, err := os.Stat(c.python); err == nil {
 		parts = append(parts, info.ModTime().UTC().String())
 	}

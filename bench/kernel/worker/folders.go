@@ -13,7 +13,8 @@ import (
 //go:embed python/main.py python/ako_worker/*.py python/ako_worker/*/*.py
 var sources embed.FS
 
-var sourceDigest = sync.OnceValue(func() string {
+// SourceDigest changes with the embedded Python.
+var SourceDigest = sync.OnceValue(func() string {
 	var parts []string
 	// Reading an embedded file cannot fail.
 	_ = fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, _ error) error {
@@ -26,7 +27,7 @@ var sourceDigest = sync.OnceValue(func() string {
 
 // install writes the Python into dir and returns its entry point.
 func install(dir string) (string, error) {
-	target := filepath.Join(dir, "worker-"+sourceDigest())
+	target := filepath.Join(dir, "worker-"+SourceDigest())
 	// Written each time, since a cleaner of temporary files may have taken some.
 	err := fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, _ error) error {
 		file := filepath.Join(target, path)

@@ -4,6 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from ako_worker.judge import roofline
+from ako_worker.judge.draws import Draw
 from ako_worker.judge.reference import Reference
 from ako_worker.judge.work import Counting
 from ako_worker.model.models import Kernel
@@ -79,6 +80,22 @@ def test_each_pass_has_its_own_work(timed_pass, products, read, written):
         "written_bytes": written,
         "may_gather": False,
     }
+
+
+@pytest.mark.parametrize(
+    ("function", "read", "written"),
+    [
+        (lambda x, spare: x + spare, 2 * 128, 128),
+        (lambda x, spare: spare.mul_(x), 2 * 128, 128),
+        (lambda x, spare: spare.copy_(x).sum(), 128, 4),
+        (lambda x, spare: torch.mul(x, 2, out=spare) + 1, 128, 128),
+        (lambda x, spare: x * 2, 128, 128),
+    ],
+)
+def test_scratch_counts_where_its_first_contents_are_read(function, read, written):
+    draw = Draw([ones(4, 8), ones(4, 8)], CPU.handle, None, rules={"in1": ["scratch"]})
+    work = roofline.work(Reference(Kernel(function, CPU, 0)), draw, "forward")
+    assert (work["read_bytes"], work["written_bytes"]) == (read, written)
 
 
 def test_a_gather_is_marked():

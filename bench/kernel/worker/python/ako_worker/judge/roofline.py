@@ -101,8 +101,8 @@ def _watch(kernel: Kernel, draw: Draw, upstream: int | None) -> tuple[Counting, 
     tensors = draw.shaped(draw.all_varied(Variation()))
     kernel.rewind()
     call = kernel.bind(draw.skeleton, tensors, upstream)
-    buffers = {*draw.having("output"), *draw.having("scratch")}
-    counting = Counting([*(x for index, x in enumerate(tensors) if index not in buffers), *kernel.weights().values()])
+    given = [x for index, x in enumerate(tensors) if index not in draw.having("output")]
+    counting = Counting([*given, *kernel.weights().values()], [tensors[index] for index in draw.having("scratch")])
     parts = {path: x for path, _, x in flatten(counting.run(call)) if x is not None}
     filled = {draw.names[index]: tensors[index] for index in draw.having("output")}
     return counting, parts | {name: x for name, x in filled.items() if all(x is not y for y in parts.values())}

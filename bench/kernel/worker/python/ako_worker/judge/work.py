@@ -40,7 +40,9 @@ def _unit(dtype: torch.dtype) -> str | None:
 class Traffic:
     """The bytes of the inputs and weights that operators read and write. Tensors go by their storage."""
 
-    def __init__(self, given: Iterable[torch.Tensor]) -> None:
+    def __init__(self, given: Iterable[torch.Tensor], scratch: Iterable[torch.Tensor]) -> None:
+        """Of those among the given that are scratch, only what is read before any write counts."""
+        self.scratch, self.overwritten = set(map(_storage, scratch)), set[int]()
         self.sizes: Counter[int] = Counter()
         for tensor in given:
             size = self.sizes[_storage(tensor)] + tensor.nbytes
@@ -63,6 +65,7 @@ class Traffic:
         if name in _COPIES and first.nbytes == first.untyped_storage().nbytes() and (source := self._source(first)):
             self.copies[_storage(result)] = source
             return
+        changed = []
         if name in _GATHERS:
             self.gathers = True
             self.count(self.read, operands.pop(0), result.numel())
@@ -70,11 +73,11 @@ class Traffic:
             self.count(self.written, operands.pop(0), named[_SCATTERS[name]].numel())
         else:
             changed = [named.get(x.name) for x in func._schema.arguments if x.alias_info and x.alias_info.is_write]
-            for tensor in _tensors(changed):
-                self.count(self.written, tensor)
             operands = [x for x in operands[name in _OVERWRITES :] if x is not named.get("out")]
         for tensor in operands:
             self.count(self.read, tensor)
+        for tensor in _tensors(changed):
+            self.count(self.written, tensor)
 
     def _source(self, tensor: torch.Tensor) -> tuple[int, int] | None:
         storage = _storage(tensor)
@@ -85,6 +88,10 @@ class Traffic:
         source = self._source(tensor)
         if source is None or (counts is self.written and _storage(tensor) in self.copies):
             return
+        if counts is self.written and source[0] in self.scratch:
+            self.overwritten.add(source[0])
+        if source[0] in self.overwritten:
+            return
         if elements is None:
             view = (counts is self.read, tensor.data_ptr(), tensor.shape, tensor.stride())
             elements = 0 if view in self.seen else tensor.numel()
@@ -94,7 +101,7 @@ class Traffic:
 
     def returned(self, tensors: Iterable[torch.Tensor]) -> int:
         """Return the bytes of the outputs that are no inputs. One that is a copy has read its source."""
-        new = [x for x in tensors if _storage(x) not in self.sizes]
+        new = [x for x in tensors if _storage(x) not in self.sizes or _storage(x) in self.scratch]
         for tensor in new:
             self.count(self.read, tensor)
         return sum(x.nbytes for x in new)
@@ -102,7 +109,8 @@ class Traffic:
     @property
     def unseen(self) -> int:
         """The bytes that no operator touched, as when the reference hands them to a kernel of its own."""
-        return sum(size for at, size in self.sizes.items() if at not in self.read and at not in self.written)
+        untouched = self.sizes.keys() - {*self.read, *self.written, *self.scratch}
+        return sum(self.sizes[storage] for storage in untouched)
 
 
 class Counting(Mode):  # type: ignore[no-untyped-call]
@@ -112,13 +120,13 @@ class Counting(Mode):  # type: ignore[no-untyped-call]
     A product needs the unit of its wider operand.
     """
 
-    def __init__(self, given: Iterable[torch.Tensor]) -> None:
+    def __init__(self, given: Iterable[torch.Tensor], scratch: Iterable[torch.Tensor] = ()) -> None:
         # Imported late, since it imports Triton.
         from torch.utils.flop_counter import flop_registry
 
         super().__init__()
         self.formulas = flop_registry
-        self.traffic = Traffic(given)
+        self.traffic = Traffic(given, scratch)
         self.flops: dict[str, float] = {}
         self.units: dict[int, str | None] = {}
 
