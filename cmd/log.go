@@ -68,15 +68,26 @@ func printSteps(w io.Writer, steps []history.Brief) {
 // writeSteps writes a table that starts with figureHeader, and explains its marks.
 func writeSteps(w io.Writer, table plain.Table) {
 	table.Write(w)
-	if slices.ContainsFunc(table, func(row []string) bool {
-		return strings.Contains(strings.Join(row[:len(figureHeader())], ""), history.UnpairedCell)
-	}) {
-		fmt.Fprintf(w, "%s unpaired: a quotient of two recorded times, and no side-by-side comparison\n", history.UnpairedCell)
+	for _, legend := range [][2]string{
+		{history.UnpairedCell, "unpaired: a quotient of two recorded times, and no side-by-side comparison"},
+		{narrowedCell, "on some of the workloads only"},
+	} {
+		if slices.ContainsFunc(table, func(row []string) bool {
+			return strings.Contains(strings.Join(row[:len(figureHeader())], ""), legend[0])
+		}) {
+			fmt.Fprintln(w, legend[0], legend[1])
+		}
 	}
 }
 
+const narrowedCell = "*"
+
 func figureCells(step history.Brief, more ...string) []string {
-	return append([]string{fmt.Sprint(step.Iter), step.VerdictCell, plain.Milliseconds(step.RuntimeMS), step.SpeedupCell, step.GainCell, step.LastCell}, more...)
+	runtime := plain.Milliseconds(step.RuntimeMS)
+	if step.Narrowed {
+		runtime += " " + narrowedCell
+	}
+	return append([]string{fmt.Sprint(step.Iter), step.VerdictCell, runtime, step.SpeedupCell, step.GainCell, step.LastCell}, more...)
 }
 
 func limitCell(step *history.Record) string {

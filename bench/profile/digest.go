@@ -104,6 +104,9 @@ func Change(best, this Digest) string {
 	if best.Tool != this.Tool {
 		return fmt.Sprintf("not comparable: the best step was profiled by %s", best.Tool)
 	}
+	if ours, theirs := this.workloadNote(), best.workloadNote(); ours != theirs && ours != "" && theirs != "" {
+		return "not comparable: the best step was profiled on another workload"
+	}
 	var changes []string
 	differ := func(label, from, to string) {
 		if from != to {
@@ -130,6 +133,16 @@ func Change(best, this Digest) string {
 		return "no notable change"
 	}
 	return strings.Join(first(changes, shown), ", ")
+}
+
+// workloadNote returns the start of the note that names the workload, or nothing.
+func (d Digest) workloadNote() string {
+	i := slices.IndexFunc(d.Notes, func(note string) bool { return strings.HasPrefix(note, WorkloadNote) })
+	if i < 0 {
+		return ""
+	}
+	named, _, _ := strings.Cut(d.Notes[i], ", one of ")
+	return named
 }
 
 func notable(figure Figure, from, to float64) bool {

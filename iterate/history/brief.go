@@ -28,12 +28,14 @@ type Brief struct {
 	SpeedupCell, GainCell, LastCell string `json:"-"`
 	// VerdictCell is Verdict, or what has become of it; see Today.
 	VerdictCell string `json:"-"`
+	// Narrowed is set where the figures are those of only some workloads.
+	Narrowed bool `json:"-"`
 }
 
 // Brief returns the gist of r.
 func (r Record) Brief() Brief {
 	speedup, gain, last := r.ratioCells()
-	return Brief{r.Iter, r.Title, r.Status, r.Verdict(), r.RuntimeMS, r.Speedup, r.Gain, r.GainText(), plain.FirstLine(r.Reason), r.Next, r.Previous, r.LastDecision(), r.SameAs, speedup, gain, last, r.Verdict()}
+	return Brief{r.Iter, r.Title, r.Status, r.Verdict(), r.RuntimeMS, r.Speedup, r.Gain, r.GainText(), plain.FirstLine(r.Reason), r.Next, r.Previous, r.LastDecision(), r.SameAs, speedup, gain, last, r.Verdict(), len(r.Only) > 0}
 }
 
 // GainText words the gain over the starting kernel, to stand beside the speedup. It is empty where it would add nothing.
