@@ -10,6 +10,7 @@ import (
 
 	"ako/bench/base/plain"
 	"ako/bench/spec"
+	"ako/bench/stats"
 	"ako/iterate"
 	"ako/iterate/history"
 )
@@ -84,7 +85,13 @@ func printNext(w io.Writer, step iterate.StepResult) {
 	case standing.BestFailedIn != nil:
 		moves = append(moves, fmt.Sprintf("Mind that %s; see `ako status`.", describeFailedBest(standing)))
 	case best != step.Iter && step.Tuning != nil && step.SameAs != nil && *step.SameAs == best:
-		moves = append(moves, fmt.Sprintf("Step %d is still the best; try other values, or edit the code.", best))
+		move := "try other values, or edit the code"
+		if untried := step.Tuning.Space - step.Tuning.Tried; untried > 0 {
+			move = fmt.Sprintf("a higher limit goes on with the %d untried", untried)
+		}
+		moves = append(moves, fmt.Sprintf("Step %d is still the best; %s.", best, move))
+	case step.Status == history.Probe && step.Comparison != nil && step.Comparison.Outcome == stats.Improved:
+		moves = append(moves, "A probe is never the best; to keep this gain, take the step again without --probe.")
 	case best != step.Iter:
 		moves = append(moves, fmt.Sprintf("Step %d is still the best; `ako restore best` goes back to it.", best))
 	case step.Carried && step.Status == history.Regression:

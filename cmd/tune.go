@@ -51,6 +51,7 @@ or the source that is recorded fails.`,
 	flags.StringVar(&asked.Kernel, "kernel", "", "search the @triton.autotune list of the function of this `NAME`")
 	flags.IntVar(&asked.MaxTrials, "max-trials", 0, fmt.Sprintf("try at most `N` configurations, cached ones included (default %d without --budget)", tune.DefaultMaxTrials))
 	flags.DurationVar(&asked.Budget, "budget", 0, "stop trying after this `TIME`, such as 90s; the step comes on top")
+	flags.StringArrayVar(&options.Only, "only", nil, "run the trials only on this `WORKLOAD`, in which * stands for any text; the winner is judged on all; may be repeated")
 	flags.Int64Var(&options.Seed, "seed", 0, "`N` picks the search's choices and the trials' inputs")
 	flags.BoolVar(&options.Fresh, "fresh", false, "discard the cached trials of this code")
 	flags.StringVarP(&attempt.Title, "message", "m", "", "the step's `TITLE` (default: the winner's values)")

@@ -119,7 +119,10 @@ func (a Attempt) admit(s *store.State, hints *rules.Hints) (t task, err error) {
 		}
 	}
 	t.job.Mode.Probe, t.job.Mode.Thorough, t.paired = a.Probe, a.Thorough, a.Paired
-	t.job.Mode.Only, err = a.workloads(t.best)
+	if len(a.Only) > 0 && !a.Probe {
+		return t, errors.New("--only goes with --probe: a step that could become the best has to time every workload")
+	}
+	t.job.Mode.Only, err = workloadsMatching(a.Only, t.best)
 	return t, err
 }
 
@@ -130,13 +133,10 @@ func (a Attempt) kind() history.Kind {
 	return history.KindAttempt
 }
 
-// workloads returns the names that Only stands for.
-func (a Attempt) workloads(best *history.Record) (chosen []string, err error) {
-	if len(a.Only) > 0 && !a.Probe {
-		return nil, errors.New("--only goes with --probe: a step that could become the best has to time every workload")
-	}
+// workloadsMatching returns the timed workloads that the patterns of --only stand for.
+func workloadsMatching(patterns []string, best *history.Record) (chosen []string, err error) {
 	names := bench.Names(best.Metrics)
-	for _, pattern := range a.Only {
+	for _, pattern := range patterns {
 		matching := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !spec.Matches(pattern, name) })
 		if len(matching) == 0 && slices.ContainsFunc(best.Checked, func(name string) bool { return spec.Matches(pattern, name) }) {
 			return nil, fmt.Errorf("--only: %q has the role check, and is never timed; the timed workloads are %s", pattern, plain.ListFirst(names, bench.FewWorkloads))

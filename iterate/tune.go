@@ -54,7 +54,10 @@ func (r *Run) Tune(ctx context.Context, attempt Attempt, options tune.Options) (
 		if err != nil {
 			return result, err
 		}
-		options.Stored = s.Config.Tune
+		if options.Only, err = workloadsMatching(options.Only, t.task.best); err != nil {
+			return result, err
+		}
+		options.Stored, t.only = s.Config.Tune, options.Only
 		if left := t.hints.Budget().TimeLeftS; left != nil {
 			options.TimeLeft = time.Duration(*left) * time.Second
 		}
@@ -81,6 +84,8 @@ type tuning struct {
 	hints   *rules.Hints
 	// task has the solution as the search found it.
 	task task
+	// only narrows the trials to these workloads.
+	only []string
 	// copies holds a folder for each configuration that is being measured.
 	copies  string
 	staging sync.Mutex
@@ -144,7 +149,7 @@ func (t *tuning) stage(edited constants.Files) (bench.Job, func(), error) {
 	t.staging.Lock()
 	defer t.staging.Unlock()
 	own, folder := t.taskOf(edited)
-	own.job.Best, own.job.Mode = nil, bench.Mode{}
+	own.job.Best, own.job.Mode = nil, bench.Mode{Only: t.only}
 	job, _, err := t.run.engine(t.state).adapter.apart(folder).stage(own)
 	return job, func() { _ = os.RemoveAll(folder) }, err // What stays goes with the other copies.
 }

@@ -37,7 +37,7 @@ func (t *tuner) key(job bench.Job, device bench.Device) string {
 	device.PeakMemoryMB = 0
 	sum := sha256.New()
 	// All of it is plain data.
-	_ = json.NewEncoder(sum).Encode([]any{code, device, job.Settings, job.Problem.Harness, t.Conditions, proc.Python()})
+	_ = json.NewEncoder(sum).Encode([]any{code, device, job.Settings, job.Problem.Harness, t.Conditions, proc.Python(), t.Only})
 	return fmt.Sprintf("%.12x.jsonl", sum.Sum(nil))
 }
 

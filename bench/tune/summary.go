@@ -25,6 +25,8 @@ type Summary struct {
 	// Params names the parameters in order, and Kernel the function whose @triton.autotune listed them.
 	Params []string `json:"params"`
 	Kernel string   `json:"kernel,omitempty"`
+	// Only names the workloads of trials that did not take them all.
+	Only []string `json:"only,omitempty"`
 	// Space counts the configurations. Tried includes Cached and those with Faults.
 	Space  int                 `json:"space"`
 	Tried  int                 `json:"tried"`
@@ -246,7 +248,7 @@ func (t *tuner) compareWorkloads(s *Summary, ranked []*attempt) {
 		gain, _ := bench.RolesOf(workloads).Mean(gains, nil)
 		s.DispatchGain = &gain
 	}
-	if kernel := t.plan.kernel; kernel != nil {
+	if kernel := t.plan.kernel; kernel != nil && len(t.Only) == 0 {
 		for _, trial := range effects.ShortList(trials, effects.DefaultMargin) {
 			pinned := t.plan.texts(trial.Config)[kernel.Place]
 			s.ShortList = append(s.ShortList, pinned[1:len(pinned)-1])

@@ -46,6 +46,8 @@ type Options struct {
 	Asked, Stored spec.Tune
 	// Seed picks the search's choices and the trials' inputs.
 	Seed int64
+	// Only names the workloads to which the subject's jobs are narrowed, or none. The verdict is on all.
+	Only []string
 	// Fresh sets the cached trials aside.
 	Fresh bool
 	// TimeLeft, unless it is 0, ends the trials whatever the other limits are.
@@ -127,7 +129,7 @@ func (a *attempt) costOn(name string) float64 {
 // Run searches, times the finalists again, and has the verdict given on the best.
 // With an error, such as an interruption, the result holds the trials so far.
 func Run(ctx context.Context, subject Subject, options Options, events bench.Events) (result Result, err error) {
-	t := &tuner{Subject: subject, Options: options, events: events}
+	t := &tuner{Subject: subject, Options: options, events: events, summary: Summary{Only: options.Only}}
 	if t.plan, err = t.makePlan(ctx); err != nil {
 		return result, err
 	}

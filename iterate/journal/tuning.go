@@ -20,6 +20,8 @@ func TuningFacts(s tune.Summary) []Fact {
 			text += "; it was " + s.Describe(s.Start.Params)
 		} else if s.Start != nil && maps.Equal(s.Winner.Params, s.Start.Params) {
 			text += ", the source's own"
+		} else if s.Outcome != "" {
+			text += ", in the trials"
 		}
 		facts = append(facts, Fact{"Winner", text})
 	}
@@ -36,6 +38,9 @@ func describeTrials(s tune.Summary) string {
 	text := fmt.Sprintf("%d of %s", s.Tried, plain.Count(s.Space, "configuration"))
 	if s.Kernel != "" {
 		text += " of " + s.Kernel
+	}
+	if len(s.Only) > 0 {
+		text += ", only on " + plain.List(s.Only)
 	}
 	if s.Cached > 0 {
 		text += fmt.Sprintf(", %d of them from the cache", s.Cached)
