@@ -16,11 +16,12 @@ func TuningFacts(s tune.Summary) []Fact {
 	facts := []Fact{{"Trials", describeTrials(s)}}
 	if s.Winner != nil {
 		text := s.Describe(s.Winner.Params)
-		if s.Gain && s.Start != nil {
+		switch {
+		case s.Gain && s.Start != nil:
 			text += "; it was " + s.Describe(s.Start.Params)
-		} else if s.Start != nil && maps.Equal(s.Winner.Params, s.Start.Params) {
+		case s.Start != nil && maps.Equal(s.Winner.Params, s.Start.Params):
 			text += ", the source's own"
-		} else if s.Outcome != "" {
+		case s.Outcome != "":
 			text += ", in the trials"
 		}
 		facts = append(facts, Fact{"Winner", text})
