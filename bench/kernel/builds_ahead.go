@@ -3,9 +3,6 @@ package kernel
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -21,7 +18,7 @@ const leastBuiltAhead = 4
 // How each workload is called comes from an earlier measurement. If that is out of date, the builds are only wasted.
 type buildsAhead struct {
 	// file holds calls between measurements. It is empty where nothing is built ahead.
-	file    string
+	file    proc.CacheFile
 	calls   map[string]firstCall
 	learnt  bool
 	running sync.WaitGroup
@@ -35,9 +32,7 @@ func (s *Session) buildAhead(ctx context.Context) *buildsAhead {
 		return a
 	}
 	a.file = callsFile(s.job.Problem.Reference, s.job.Settings)
-	if stored, err := os.ReadFile(a.file); err == nil {
-		_ = json.Unmarshal(stored, &a.calls)
-	}
+	a.file.Load(&a.calls)
 	if source, _ := os.ReadFile(s.job.Candidate.Source.Path()); !bytes.Contains(source, []byte("triton")) {
 		return a
 	}
@@ -60,19 +55,18 @@ func (s *Session) buildAhead(ctx context.Context) *buildsAhead {
 	return a
 }
 
-func callsFile(reference spec.Source, settings spec.Settings) string {
+func callsFile(reference spec.Source, settings spec.Settings) proc.CacheFile {
 	dir, err := proc.PrivateDir()
 	if err != nil {
 		return ""
 	}
 	source, _ := os.ReadFile(reference.Path())
-	stated, _ := json.Marshal(settings)
-	return filepath.Join(dir, fmt.Sprintf("calls-%x.json", sha256.Sum256(append(source, stated...))))
+	return proc.CacheFileIn(filepath.Join(dir, "calls"), source, settings)
 }
 
 // note learns how a workload that has been checked is called.
 func (a *buildsAhead) note(w *workload) {
-	if _, known := a.calls[w.Name]; !known && w.staged != nil {
+	if _, known := a.calls[w.Name]; a.file != "" && !known && w.staged != nil {
 		a.calls[w.Name], a.learnt = firstCall{w.problem, w.staged}, true
 	}
 }
@@ -84,7 +78,7 @@ func (a *buildsAhead) wait() { a.running.Wait() }
 func (a *buildsAhead) close() {
 	a.cancel()
 	a.running.Wait()
-	if text, err := json.Marshal(a.calls); err == nil && a.learnt && a.file != "" {
-		_ = os.WriteFile(a.file, text, 0o600)
+	if a.learnt {
+		a.file.Store(a.calls)
 	}
 }

@@ -1,10 +1,7 @@
 package live
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -13,35 +10,20 @@ import (
 	"ako/bench/profile"
 )
 
-// cacheFile holds one JSON value that is slow to find out. Losing it costs only time.
-type cacheFile string
-
-func cacheFor(kind string, key ...any) cacheFile {
+func cacheFor(kind string, key ...any) proc.CacheFile {
 	dir, err := proc.CacheDir()
 	if err != nil {
 		return ""
 	}
-	text, _ := json.Marshal(key)
-	return cacheFile(filepath.Join(dir, kind, fmt.Sprintf("%.10x.json", sha256.Sum256(text))))
-}
-
-func (c cacheFile) load(value any) bool {
-	text, err := os.ReadFile(string(c))
-	return err == nil && json.Unmarshal(text, value) == nil
-}
-
-func (c cacheFile) store(value any) {
-	if text, err := json.Marshal(value); err == nil && os.MkdirAll(filepath.Dir(string(c)), 0o755) == nil {
-		_ = os.WriteFile(string(c), text, 0o644)
-	}
+	return proc.CacheFileIn(filepath.Join(dir, kind), key...)
 }
 
 // cached returns the file's value, or else finds it out and keeps it. It is zero if that fails.
-func cached[T any](file cacheFile, find func() (T, error)) (value T) {
-	if !file.load(&value) {
+func cached[T any](file proc.CacheFile, find func() (T, error)) (value T) {
+	if !file.Load(&value) {
 		if found, err := find(); err == nil {
 			value = found
-			file.store(value)
+			file.Store(value)
 		}
 	}
 	return value
@@ -52,7 +34,7 @@ const refusalLife = time.Hour
 
 // refusal remembers that a profiler may not read this machine's counters, which takes seconds to find out.
 type refusal struct {
-	file   cacheFile
+	file   proc.CacheFile
 	Reason string    `json:"reason"`
 	Until  time.Time `json:"until"`
 }
@@ -62,7 +44,7 @@ func refusalOf(profiler profile.Profiler) *refusal {
 }
 
 func (r *refusal) recall() error {
-	if r.file.load(r) && time.Now().Before(r.Until) {
+	if r.file.Load(r) && time.Now().Before(r.Until) {
 		return errors.New(r.Reason)
 	}
 	return nil
@@ -75,6 +57,6 @@ func (r *refusal) remember(err error) bool {
 		return false
 	}
 	r.Reason, r.Until = err.Error(), time.Now().Add(refusalLife)
-	r.file.store(r)
+	r.file.Store(r)
 	return true
 }

@@ -109,15 +109,14 @@ func (s *fileSet) listInstalled(ctx context.Context) index {
 		Stamp string `json:"stamp"`
 		Names index  `json:"names"`
 	}
-	file := filepath.Join(cache, "ako", "sources", fmt.Sprintf("%.8x-%s.json", sha256.Sum256([]byte(folder)), s.language.name))
+	file := proc.CacheFile(filepath.Join(cache, "ako", "sources", fmt.Sprintf("%.8x-%s.json", sha256.Sum256([]byte(folder)), s.language.name)))
 	stamp := fmt.Sprint(indexFormat, info.ModTime().UnixNano())
-	if readJSON(file, &kept) && kept.Stamp == stamp {
+	if file.Load(&kept) && kept.Stamp == stamp {
 		return kept.Names
 	}
 	kept.Stamp, kept.Names = stamp, s.list(ctx)
-	// A file that is missing or half written only costs the next command this scan.
-	if content, err := json.Marshal(kept); err == nil && ctx.Err() == nil && os.MkdirAll(filepath.Dir(file), 0o755) == nil {
-		_ = os.WriteFile(file, content, 0o644)
+	if ctx.Err() == nil {
+		file.Store(kept)
 	}
 	return kept.Names
 }
