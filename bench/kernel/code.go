@@ -3,11 +3,11 @@ package kernel
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"ako/bench"
 	"ako/bench/codegen"
 	"ako/bench/kernel/protocol"
+	"ako/bench/profile"
 )
 
 var errNoCodeOnCPU = errors.New("the solution runs on the CPU, so there is no generated GPU code to show; " +
@@ -40,7 +40,7 @@ func locateCode(ctx context.Context, job bench.Job, workload string) (located co
 		return located, host, nil, errNoCodeOnCPU
 	}
 	if name, of := loaded.Workload(); of > 1 {
-		notes = append(notes, fmt.Sprintf("this is the workload %s, one of %d", name, of))
+		notes = append(notes, profile.NoteWorkload(name, of))
 	}
 	side := loaded.w.candidate
 	located, err = ask(ctx, side, protocol.LocateCode, protocol.SlotArgs{Slot: loaded.slot}, side.watched(loaded.w.allowance(side, 3)))

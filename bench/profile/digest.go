@@ -14,6 +14,17 @@ import (
 // WorkloadNote starts the note that says which of several workloads was profiled.
 const WorkloadNote = "this is the workload "
 
+// oneOf follows the workload's name in that note.
+const oneOf = ", one of "
+
+// NoteWorkload words the note for one of so many workloads.
+func NoteWorkload(name string, of int) string {
+	if of == 1 {
+		return WorkloadNote + name
+	}
+	return fmt.Sprint(WorkloadNote, name, oneOf, of)
+}
+
 // The bounds that keep a digest to a kilobyte or two.
 const (
 	digestKernels  = 4
@@ -141,7 +152,7 @@ func (d Digest) workloadNote() string {
 	if i < 0 {
 		return ""
 	}
-	named, _, _ := strings.Cut(d.Notes[i], ", one of ")
+	named, _, _ := strings.Cut(d.Notes[i], oneOf)
 	return named
 }
 

@@ -39,6 +39,7 @@ func TestChange(t *testing.T) {
 	this := Digest{Tool: ToolNCU, Limit: LimitMemory, Launches: 1, Evidence: Evidence{DRAMPct: 81, ComputePct: 8, Registers: 33, LocalBytes: 9}}
 	wantEqual(t, Change(best, this), "limit access-pattern → memory, launches 3 → 1, DRAM 13% → 81%, registers 32 → 33")
 	wantContains(t, Change(Digest{Tool: ToolKernelTrace}, this), "not comparable", "kernel-trace")
+	wantEqual(t, NoteWorkload("large", 2), "this is the workload large, one of 2")
 	best.Notes, this.Notes = []string{WorkloadNote + "large, one of 2"}, []string{WorkloadNote + "small, one of 2"}
 	wantContains(t, Change(best, this), "not comparable", "another workload")
 	wantEqual(t, Change(Digest{Launches: 41}, Digest{Launches: 40}), "no notable change")

@@ -114,10 +114,8 @@ func (b *Backend) Profile(ctx context.Context, job bench.Job, options bench.Prof
 		return p, err
 	}
 	p.Device = loaded.Host().Device.Name
-	if name, of := loaded.Workload(); of > 1 {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s%s, one of %d", profile.WorkloadNote, name, of))
-	} else if len(job.Mode.Only) > 0 {
-		p.Notes = append(p.Notes, profile.WorkloadNote+name)
+	if name, of := loaded.Workload(); of > 1 || len(job.Mode.Only) > 0 {
+		p.Notes = append(p.Notes, profile.NoteWorkload(name, of))
 	}
 	p.Place(roofline(ctx, job, loaded, 1000*metric.Value))
 	return p, ctx.Err()
