@@ -76,9 +76,12 @@ func evenly(names []string, count int) (picked []string) {
 
 // inOrder returns the workloads with those of the screen first.
 func (l workloadList) inOrder(screen *bench.Screen) []spec.Workload {
+	if screen == nil {
+		return l
+	}
 	var first, rest []spec.Workload
 	for _, workload := range l {
-		if screen != nil && slices.Contains(screen.Workloads, workload.Name) {
+		if slices.Contains(screen.Workloads, workload.Name) {
 			first = append(first, workload)
 		} else {
 			rest = append(rest, workload)

@@ -96,7 +96,8 @@ class Judge:
         request = repr((values, weights, precision, model_seed, rules, args, timed_pass, on_host, for_native))
         self._forget_cases()
         self.failed = None
-        self.kept = {name: kept for name, kept in self.kept.items() if name in (workload, *(keep or ()))}
+        wanted = {workload, *(keep or ())}
+        self.kept = {name: kept for name, kept in self.kept.items() if name in wanted}
         if workload in self.kept and self.kept[workload].request == request:
             return self._return_to(self.kept[workload])
         # The last workload's draws would otherwise take memory beside this one's.
