@@ -46,7 +46,7 @@ type Mode struct {
 	Probe bool
 	// Thorough adds the slow checks: compute-sanitizer's memcheck.
 	Thorough bool
-	// Only names the workloads to measure; empty means all.
+	// Only names the workloads to measure; empty means all. ako's own engine also takes * in a name.
 	Only []string
 	// Screen lets ako's own engine stop after a spread of many workloads, if none of those shows a gain over the best.
 	Screen bool `json:",omitempty"`

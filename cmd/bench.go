@@ -59,7 +59,7 @@ a figure that was not measured. Reasons, intervals and warnings go to stderr.`,
 	flags.StringVarP(&o.kernelConfig, kernelConfigFlag, "k", "", "a `file` of Magpie's kernel YAML that gives the kernel")
 	flags.StringVar(&o.id, "id", "", "which kernel of -k to measure, where it lists several")
 	flags.StringVar(&o.backend, "backend", "", "one of "+strings.Join(backends, ", ")+"; changes nothing, since ako loads them all alike")
-	flags.StringArrayVar(&o.only, "only", nil, "outside a workspace: measure only this `WORKLOAD`; may be repeated")
+	flags.StringArrayVar(&o.only, "only", nil, "outside a workspace: measure only this `WORKLOAD`, in which * stands for any text; may be repeated")
 	flags.Int64Var(&o.seed, "seed", 0, "repeat the weights and inputs of an earlier measurement")
 	flags.BoolVar(&o.noReference, "no-ref", false, "check against the reference, but do not time it")
 	flags.BoolVar(&o.thorough, "thorough", false, thoroughUsage)

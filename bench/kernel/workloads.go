@@ -38,13 +38,14 @@ func (s *Session) listWorkloads(ctx context.Context) ([]spec.Workload, error) {
 	if len(workloads) > spec.MaxWorkloads {
 		return nil, fmt.Errorf("there are %d workloads, and %d is the most", len(workloads), spec.MaxWorkloads)
 	}
-	for _, name := range s.job.Mode.Only {
-		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("there is no workload %q; there are %s", name, plain.ListFirst(names, bench.FewWorkloads))
+	only := s.job.Mode.Only
+	for _, pattern := range only {
+		if !slices.ContainsFunc(names, func(name string) bool { return spec.Matches(pattern, name) }) {
+			return nil, fmt.Errorf("there is no workload %q; there are %s", pattern, plain.ListFirst(names, bench.FewWorkloads))
 		}
 	}
 	workloads = slices.DeleteFunc(workloads, func(w spec.Workload) bool {
-		return len(s.job.Mode.Only) > 0 && !slices.Contains(s.job.Mode.Only, w.Name)
+		return len(only) > 0 && !slices.ContainsFunc(only, func(pattern string) bool { return spec.Matches(pattern, w.Name) })
 	})
 	return workloads, checkRoles(s.job.Settings.Goals, names, workloads)
 }
