@@ -69,15 +69,15 @@ func (o *initOptions) addGoalFlags(flags *pflag.FlagSet) {
 		})
 	}
 	add("primary", "score only the workloads or metrics of this `NAME`, in which * stands for any text", spec.Goal{Role: spec.RolePrimary})
-	add("guard", "those of this `NAME` must not get worse, and are not scored", spec.Goal{Role: spec.RoleGuard})
-	add("info", "those of this `NAME` are recorded and never judged", spec.Goal{Role: spec.RoleInfo})
+	add("guard", "the workloads or metrics of this `NAME` must not get worse, and are not scored", spec.Goal{Role: spec.RoleGuard})
+	add("info", "the workloads or metrics of this `NAME` are recorded and never judged", spec.Goal{Role: spec.RoleInfo})
 	add("check-only", checkOnlyUsage, spec.Goal{Role: spec.RoleCheck})
-	addWithValue("weight", "weigh some in the score, as `NAME=WEIGHT`", func(goal *spec.Goal, value string) bool {
+	addWithValue("weight", "weigh workloads in the score, as `NAME=WEIGHT`", func(goal *spec.Goal, value string) bool {
 		var err error
 		goal.Weight, err = strconv.ParseFloat(value, 64)
 		return err == nil && goal.Weight > 0
 	})
-	addWithValue("target", "show how far some are from a target, as `NAME=VALUE`, such as big=40us", func(goal *spec.Goal, value string) bool {
+	addWithValue("target", "show how far workloads are from a target, as `NAME=VALUE`, such as big=40us", func(goal *spec.Goal, value string) bool {
 		goal.Target = value
 		return value != ""
 	})

@@ -13,7 +13,7 @@ func newRebaselineCommand(a *app) *cobra.Command {
 	var why string
 	command := &cobra.Command{
 		Use:   "rebaseline -m WHY",
-		Short: "Accept a changed reference, harness, device or setting, and start a new epoch",
+		Short: "Accept a changed reference, harness, device or setting, and measure a new baseline",
 		Long: `Accept the reference, harness, device and ako.yaml as they are now, and measure the live
 solution under them as a new baseline. Earlier steps stay in the log, but are no longer compared with.`,
 		Example: `  ako rebaseline -m "larger batch in get_inputs"`,

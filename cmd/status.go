@@ -16,7 +16,6 @@ import (
 	"ako/iterate"
 	"ako/iterate/history"
 	"ako/iterate/journal"
-	"ako/iterate/review/report"
 	"ako/workspace"
 )
 
@@ -32,8 +31,8 @@ func newStatusCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(briefing.Rejected) > 0 {
-				defer a.warn(doubtsOfHead(run, report.RejectedCode))
+			if len(briefing.Rejected) > 0 || briefing.HasSeveralWorkloads {
+				defer a.warn(doubtsOfHead(run, shippingDoubts...))
 			}
 			return a.emit(briefing, func(w io.Writer) { printBriefing(w, run.Dir(), briefing) })
 		}),

@@ -98,6 +98,10 @@ func printNext(w io.Writer, step iterate.StepResult) {
 		moves = append(moves, "This is slower, and is the best only because ako keeps what was committed outside a step.",
 			"If that was an experiment, `git revert` its commit and take a step.")
 	}
+	if lost := lostWorkloads(step.Record); *standing.Best == step.Iter && len(moves) == 0 && len(lost) > 0 {
+		moves = append(moves, fmt.Sprintf("This is the new best on the whole, but worse on %s.", plain.Line(plain.List(lost))),
+			fmt.Sprintf("If that may not be, run `ako reject %d -m WHY`; the role guard in ako.yaml's goals stops such steps.", step.Iter))
+	}
 	switch {
 	case standing.TargetReached:
 		moves = append(moves, "The target is reached; end with `ako finish`.")
@@ -109,6 +113,19 @@ func printNext(w io.Writer, step iterate.StepResult) {
 		moves = append(moves, "This is the new best; build on it, or end with `ako finish`.")
 	}
 	printFact(w, "Next", strings.Join(moves, "\n"))
+}
+
+// lostWorkloads names those on which the step is worse than the one that it had to beat.
+func lostWorkloads(step history.Record) (names []string) {
+	if step.Comparison == nil {
+		return nil
+	}
+	for _, change := range step.Comparison.Workloads {
+		if change.Outcome == stats.Regression {
+			names = append(names, change.Name)
+		}
+	}
+	return names
 }
 
 func describeStall(standing iterate.Standing) string {

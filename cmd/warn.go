@@ -28,7 +28,7 @@ func doubtsOfHead(run *iterate.Run, doubts ...doubt) []string {
 	return doubtsOf(r, doubts...)
 }
 
-// shippingDoubts are for the commands that hand over the best step, or vouch for it.
+// shippingDoubts are for the commands that show the best step, hand it over or vouch for it.
 var shippingDoubts = []doubt{report.RejectedCode, report.Losses}
 
 func (a *app) warn(warnings []string) {

@@ -59,6 +59,8 @@ type Briefing struct {
 	// Directions is where to look next, once the run has stalled.
 	Directions []string       `json:"directions,omitempty"`
 	BestStep   *history.Brief `json:"best_step"`
+	// HasSeveralWorkloads is set where the best step's mean could hide a loss.
+	HasSeveralWorkloads bool `json:"-"`
 	// Versus is the rivals as VersusStep timed them: beside the best solution, if any step did.
 	Versus      []bench.RivalResult `json:"versus,omitempty"`
 	VersusStep  *int                `json:"versus_step,omitempty"`
@@ -124,7 +126,7 @@ func (r *Run) StatusOf(liveStep func(*store.State) (*history.Record, error)) (Br
 	}
 	b.RulesUnchecked = whyUnchecked(h, b.Rules, e.traits)
 	if best := h.Best(); best != nil {
-		b.BestMayPredate = s.MayPredateOutside(best)
+		b.BestMayPredate, b.HasSeveralWorkloads = s.MayPredateOutside(best), len(best.Metrics) > 1
 		b.BestStep, b.Targets = new(best.Brief()), rules.Targets(best, s.Config.Goals)
 		if step := h.Rivalled(best); step != nil {
 			b.Versus, b.VersusStep, b.VersusFacts = step.Versus, &step.Iter, journal.RivalFacts(step, best)

@@ -115,7 +115,7 @@ func Change(best, this Digest) string {
 	if best.Tool != this.Tool {
 		return fmt.Sprintf("not comparable: the best step was profiled by %s", best.Tool)
 	}
-	if ours, theirs := this.workloadNote(), best.workloadNote(); ours != theirs && ours != "" && theirs != "" {
+	if ours, theirs := this.Workload(), best.Workload(); ours != theirs && ours != "" && theirs != "" {
 		return "not comparable: the best step was profiled on another workload"
 	}
 	var changes []string
@@ -146,14 +146,14 @@ func Change(best, this Digest) string {
 	return strings.Join(first(changes, shown), ", ")
 }
 
-// workloadNote returns the start of the note that names the workload, or nothing.
-func (d Digest) workloadNote() string {
+// Workload returns the name of the one that was profiled, where a note gives it.
+func (d Digest) Workload() string {
 	i := slices.IndexFunc(d.Notes, func(note string) bool { return strings.HasPrefix(note, WorkloadNote) })
 	if i < 0 {
 		return ""
 	}
 	named, _, _ := strings.Cut(d.Notes[i], oneOf)
-	return named
+	return strings.TrimPrefix(named, WorkloadNote)
 }
 
 func notable(figure Figure, from, to float64) bool {

@@ -145,8 +145,8 @@ func (r *Record) HasSolutionOf(other *Record) bool {
 	return maps.Equal(r.Blobs.Solution, other.Blobs.Solution)
 }
 
-// isReference reports whether each file of the step's solution is one of the frozen reference.
-func (r *Record) isReference() bool {
+// IsReference reports whether each file of the step's solution is one of the frozen reference.
+func (r *Record) IsReference() bool {
 	frozen := slices.Collect(maps.Values(r.Blobs.Reference))
 	return len(frozen) > 0 && !slices.ContainsFunc(r.Blobs.Solution.Names(), func(name string) bool { return !slices.Contains(frozen, r.Blobs.Solution[name]) })
 }

@@ -153,6 +153,9 @@ func counters(digest *profile.Digest) map[string]string {
 	}
 	words["Profiler"], words["Limit"], words["Launches"] = plain.Line(string(digest.Tool)), plain.Line(string(digest.Limit)), fmt.Sprint(digest.Launches)
 	words["Main kernel"] = plain.Shorten(plain.Line(digest.Focus), 36)
+	if name := digest.Workload(); name != "" {
+		words["Profiled workload"] = plain.Shorten(plain.Line(name), 36)
+	}
 	if roofline := digest.Roofline; roofline != nil && roofline.Pct != nil {
 		words["Roofline"] = plain.Line(fmt.Sprintf("%.0f%% of %s", *roofline.Pct, roofline.Bound))
 	}

@@ -187,7 +187,8 @@ func (r run) doubts() []text {
 		items = append(items, quoted(plain.Line(note)))
 	}
 	var said []string
-	for _, step := range []*history.Record{r.Quoted, r.Best} {
+	// The baseline's time is half of the gain, and only its warnings tell of a weak test.
+	for _, step := range []*history.Record{r.Quoted, r.Best, r.Baseline} {
 		for _, warning := range step.Warnings {
 			if !slices.Contains(said, warning) {
 				said, items = append(said, warning), append(items, own("Step %d: ", step.Iter).quoting(plain.ShortLine(warning, 2*reasonWidth)))

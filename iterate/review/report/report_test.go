@@ -128,6 +128,15 @@ func TestAFailureAfterTheBestStepIsInTheHeadline(t *testing.T) {
 	}
 }
 
+func TestTheBaselinesWarningsAreAmongTheDoubts(t *testing.T) {
+	a := fullRun(t)
+	a.Baseline.Warnings = []string{"weak test: zeros would pass"}
+	const want = "Step 0: weak test: zeros would pass"
+	if content := render(t, a, Markdown); !bytes.Contains(content, []byte(want)) {
+		t.Errorf("%q is missing from\n%s", want, content)
+	}
+}
+
 func TestCheckedInputsAreInPlainWords(t *testing.T) {
 	a := fullRun(t)
 	a.Quoted.Accuracy = &bench.Accuracy{Inputs: []string{"given", "edge", "of a later version"}}

@@ -50,7 +50,10 @@ func (r run) result() (f facts) {
 	} else {
 		f.quote("Reference", "none of ako's: the harness chooses shapes, dtypes and pass, and says what is right")
 	}
-	f.quoteAll(labelled(measured, "Correct", "Memcheck", "Checked only"))
+	f.quoteAll(labelled(measured, "Correct", "Memcheck"))
+	for _, checked := range labelled(measured, "Checked only") {
+		f.quote(checked.Label, checked.Text+" (not timed)")
+	}
 	if step.Accuracy != nil {
 		f.quote("Inputs checked", checkedInputs(step.Accuracy.Inputs))
 	}
@@ -62,7 +65,7 @@ func (r run) result() (f facts) {
 var inputWords = map[string]string{
 	"given": "as drawn", "nudged": "a few values halved", "edge": "the ends of rows scaled up", "signs": "signs flipped",
 	"negative": "all negative", "large": "scaled up", "small": "scaled down", "shuffled": "quantised values shuffled",
-	"carried": "two calls in a row", "upstream": "an upstream gradient of a negative mean", "timed": "those of timed calls",
+	"carried": "two calls in a row", "upstream": "an upstream gradient of a negative mean", "timed": "new values in timed calls",
 }
 
 func checkedInputs(names []string) string {
@@ -162,7 +165,7 @@ func (r run) method() (f facts) {
 		f.quote("Usage", journal.DescribeUsage(r.Usage)+", as the agents' tools reported it")
 	}
 	if len(r.roofline().Rows) == 0 {
-		f.add("Roofline", own("No step that led has a profile with a known ceiling."))
+		f.add("Roofline", own("Unknown: no profile of the best steps gives a ceiling."))
 	}
 	f.add("Verdicts", own("A step improves only if it beats the best so far by more than the noise, and by %.3g%% at least. Intervals are 95%%.", 100*r.Config.Timing.MinEffect))
 	audit := "This report measured nothing; ako verify measures the best step again."

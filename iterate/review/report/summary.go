@@ -126,7 +126,11 @@ func (r run) sides() []side {
 		remark.Own += fmt.Sprintf(", as step %d measured it afresh", r.Quoted.Iter)
 	}
 	if r.Quoted.RefRuntimeMS != nil && r.Quoted.Speedup != nil {
-		sides = append(sides, side{"The reference", plain.Milliseconds(r.Quoted.RefRuntimeMS), own("%s has %s its speed", subject, plain.Times(r.Quoted.Speedup))})
+		remark := own("%s has %s its speed", subject, plain.Times(r.Quoted.Speedup))
+		if r.Baseline.IsReference() && r.Best != r.Baseline {
+			remark.Own = "the same files as before, timed again; " + remark.Own
+		}
+		sides = append(sides, side{"The reference", plain.Milliseconds(r.Quoted.RefRuntimeMS), remark})
 	}
 	if r.Rivalled == nil {
 		return sides
