@@ -86,9 +86,9 @@ func (g *graphSearch) withoutRepair() Answer {
 	case "dropped":
 		evidence = "The values match the reference's up to here, and with the step that is missing the result is right."
 	case "substituted":
-		evidence = fmt.Sprintf("With the reference's value here (%s), the result is right.", g.describeStep(*p.Reference))
+		evidence = fmt.Sprintf("With the reference's value here (%s), the result is right.", g.describeStep(p.Reference))
 	case "same-operands":
-		evidence = fmt.Sprintf("The reference gets another value from the same operands (%s).", g.describeStep(*p.Reference))
+		evidence = fmt.Sprintf("The reference gets another value from the same operands (%s).", g.describeStep(p.Reference))
 	default:
 		if len(p.Lines) > mostLines {
 			return Inconclusive.Because("it is wrong without its compilers; no value matches the reference's in %s", g.describeLines(p.Lines))
@@ -97,7 +97,7 @@ func (g *graphSearch) withoutRepair() Answer {
 	}
 	finding := g.findingAt(*p.At, evidence)
 	if p.Dropped != nil {
-		finding.Details = append(finding.Details, fmt.Sprintf("The reference goes on with %s.", g.describeStep(*p.Dropped)))
+		finding.Details = append(finding.Details, fmt.Sprintf("The reference goes on with %s.", g.describeStep(p.Dropped)))
 	}
 	if len(p.Lines) > 1 && p.Kind != "same-operands" {
 		finding.Details = append(finding.Details, fmt.Sprintf("The fault may be in any of %s.", g.describeLines(p.Lines)))
@@ -135,7 +135,13 @@ func (g *graphSearch) inBackwardPass() Answer {
 	return finding.Because("the forward pass is right, and a gradient is wrong without its compilers")
 }
 
-func (g *graphSearch) describeStep(s step) string { return s.name() + " at " + g.place(s) }
+// describeStep takes nil for a value that none of the reference's lines computes.
+func (g *graphSearch) describeStep(s *step) string {
+	if s == nil {
+		return "an input or a weight, as it is"
+	}
+	return s.name() + " at " + g.place(*s)
+}
 
 // describeLines gives the range of the lines in each file.
 func (g *graphSearch) describeLines(lines []step) string {
