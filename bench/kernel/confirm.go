@@ -11,6 +11,9 @@ import (
 // allowedWallLoss is the loss in wall time that a gain in device time may bring with it.
 const allowedWallLoss = 0.05
 
+// leastSureGain is for pairs that are timed one at a time. Equal code has been confirmed as 1.8% faster there.
+const leastSureGain = 0.03
+
 // confirm settles an open answer with both kernels in fresh processes, wave after wave.
 func (t *timer) confirm(ctx context.Context) error {
 	t.w.s.events.Stage("Confirming in fresh processes" + t.w.label)
@@ -39,6 +42,9 @@ func (t *timer) confirm(ctx context.Context) error {
 	t.spread = device.Spread()
 	if loss, plain := wall.Loss(allowedWallLoss); plain && t.change.Outcome == stats.Improved && t.w.s.job.Settings.Timing.WallGuard {
 		t.change.Outcome, t.wallLoss = stats.NoChange, loss
+	}
+	if pairs < stats.WavePairs && t.change.Outcome == stats.Improved && t.change.Ratio < 1+leastSureGain {
+		t.w.warn("memory held only one pair of processes at a time, and then a gain under %.0f%% can be false; check it on smaller inputs", 100*leastSureGain)
 	}
 	t.w.s.noteGain(t)
 	return nil

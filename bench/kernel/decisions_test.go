@@ -55,6 +55,20 @@ func TestGainOfOneProcessIsNotConfirmed(t *testing.T) {
 	}
 }
 
+func TestSmallGainIsDoubtedWhereOnlyOnePairFits(t *testing.T) {
+	for _, c := range []struct {
+		ms      float64
+		bytes   int64
+		doubted bool
+	}{{0.98, 16 << 30, true}, {0.9, 16 << 30, false}, {0.98, 1 << 20, false}} {
+		s := &script{candidate: takes(c.ms), best: takes(1), prepared: protocol.Prepared{CallBytes: c.bytes}}
+		m := s.measure(t, s.job(t))
+		if doubted := strings.Contains(strings.Join(m.Warnings, "\n"), "a gain under 3% can be false"); m.Comparison.Outcome != stats.Improved || doubted != c.doubted {
+			t.Errorf("%g ms against 1, on %d bytes: %s, with %q", c.ms, c.bytes, m.Comparison.Outcome, m.Warnings)
+		}
+	}
+}
+
 func TestOpenComparisonEndsWithTheBudget(t *testing.T) {
 	s := &script{best: takes(1)}
 	s.candidate.ms = func(c scriptedCall) float64 { return 0.9 + 0.08*float64(1-c.process%3) }
