@@ -133,7 +133,17 @@ func (p *pendingStep) openEpoch(ctx context.Context, title string, bound hints.R
 	if err := p.addDoubts(); err != nil {
 		return s.Locate(err)
 	}
+	warnOfUnlikeTimes(p.record)
 	return p.profile(ctx, "")
+}
+
+// warnOfUnlikeTimes doubts a baseline that should take the reference's time and does not, since every gain is set against it.
+func warnOfUnlikeTimes(baseline *history.Record) {
+	const most = 1.25
+	if ci := baseline.SpeedupCI; ci != nil && baseline.IsReference() && (ci[0] > most || ci[1] < 1/most) {
+		baseline.Warnf("the solution is a copy of the reference, yet has %s its speed; unless the two call different code, the timing was disturbed and the gains will be off; "+
+			"`ako rebaseline -m WHY` measures it again", plain.Times(baseline.Speedup))
+	}
 }
 
 // checkNotVetoed keeps a rebaseline from undoing a decision, as its baseline is the best at once.

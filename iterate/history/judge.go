@@ -40,7 +40,6 @@ func (h History) Judge(record *Record, facts Facts) {
 		record.Status = Failed
 	case facts.Kind == KindBaseline:
 		record.Status, record.Gain = Baseline, new(1.0)
-		warnOfUnlikeTimes(record)
 	case facts.Kind == KindFinal:
 		judgeFinal(record, h.Find(record.ComparedWith))
 	default:
@@ -55,15 +54,6 @@ func (h History) Judge(record *Record, facts Facts) {
 			Rank(h.Epoch()).judgeGain(record, facts.MinEffect)
 		}
 		record.Previous = h.previous(record, facts.MinEffect)
-	}
-}
-
-// warnOfUnlikeTimes doubts a baseline that should take the reference's time and does not, since every gain is set against it.
-func warnOfUnlikeTimes(baseline *Record) {
-	const most = 1.25
-	if ci := baseline.SpeedupCI; ci != nil && baseline.IsReference() && (ci[0] > most || ci[1] < 1/most) {
-		baseline.Warnf("the solution is a copy of the reference, yet has %s its speed; unless the two call different code, this time is off, and so will the gains be; "+
-			"on a quieter machine, `ako rebaseline -m WHY` measures it again", plain.Times(baseline.Speedup))
 	}
 }
 

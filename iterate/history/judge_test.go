@@ -37,11 +37,6 @@ func (h *History) add(r Record, kind Kind) *Record {
 
 func TestJudge(t *testing.T) {
 	wrong := func(r *Record) { r.Correct, r.Fault = new(false), bench.FaultWrong }
-	speedup := func(ratio float64, reference gitlog.ID) func(*Record) {
-		return func(r *Record) {
-			r.Speedup, r.SpeedupCI, r.Blobs.Reference = &ratio, &stats.Interval{ratio / 1.1, ratio * 1.1}, BlobIDs{"k": reference}
-		}
-	}
 	for name, c := range map[string]struct {
 		record Record
 		edit   func(*Record)
@@ -62,9 +57,6 @@ func TestJudge(t *testing.T) {
 		"an unchecked gain":    {record: measured("new", 5, stats.Improved), edit: func(r *Record) { r.Correct = nil }, status: Improved, says: "nothing checked it"},
 		"a stale build":        {record: measured("new", 5, stats.Improved), edit: func(r *Record) { r.Stale = true }, status: NoChange, says: "no verdict"},
 		"a baseline":           {record: measured("new", 20, ""), kind: KindBaseline, status: Baseline, best: 3},
-		"a disturbed baseline": {record: measured("new", 20, ""), edit: speedup(0.14, "new"), kind: KindBaseline, status: Baseline, best: 3, says: "yet has 0.14x its speed"},
-		"a noisy baseline":     {record: measured("new", 20, ""), edit: speedup(1.3, "new"), kind: KindBaseline, status: Baseline, best: 3},
-		"a slow baseline":      {record: measured("new", 20, ""), edit: speedup(0.14, "other"), kind: KindBaseline, status: Baseline, best: 3},
 		"a wrong baseline":     {record: measured("new", 20, ""), edit: wrong, kind: KindBaseline, status: Failed},
 		"a finish":             {record: measured("start", 10, stats.Improved), kind: KindFinal, status: Final, says: "step 0 agrees"},
 		"a finish that drifts": {record: measured("start", 12, ""), kind: KindFinal, status: Final, says: "step 0 disagrees"},
