@@ -35,7 +35,7 @@ func CheckGoals(goals spec.Goals, m Measurement) error {
 	metrics := m.Metrics
 	names := append(Names(metrics), m.Checked...)
 	for _, goal := range goals {
-		if !slices.ContainsFunc(names, func(name string) bool { return spec.Matches(goal.Match, name) }) {
+		if !spec.MatchesAny(goal.Match, names) {
 			return problem("%q matches no workload or metric; there are %s", goal.Match, strings.Join(names, ", "))
 		}
 	}

@@ -138,7 +138,7 @@ func workloadsMatching(patterns []string, best *history.Record) (chosen []string
 	names := bench.Names(best.Metrics)
 	for _, pattern := range patterns {
 		matching := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !spec.Matches(pattern, name) })
-		if len(matching) == 0 && slices.ContainsFunc(best.Checked, func(name string) bool { return spec.Matches(pattern, name) }) {
+		if len(matching) == 0 && spec.MatchesAny(pattern, best.Checked) {
 			return nil, fmt.Errorf("--only: %q has the role check, and is never timed; the timed workloads are %s", pattern, plain.ListFirst(names, bench.FewWorkloads))
 		} else if len(matching) == 0 {
 			return nil, fmt.Errorf("--only: %q matches no workload; there are %s", pattern, plain.ListFirst(names, bench.FewWorkloads))

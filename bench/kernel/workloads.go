@@ -40,7 +40,7 @@ func (s *Session) listWorkloads(ctx context.Context) ([]spec.Workload, error) {
 	}
 	only := s.job.Mode.Only
 	for _, pattern := range only {
-		if !slices.ContainsFunc(names, func(name string) bool { return spec.Matches(pattern, name) }) {
+		if !spec.MatchesAny(pattern, names) {
 			return nil, fmt.Errorf("there is no workload %q; there are %s", pattern, plain.ListFirst(names, bench.FewWorkloads))
 		}
 	}
@@ -53,7 +53,7 @@ func (s *Session) listWorkloads(ctx context.Context) ([]spec.Workload, error) {
 // checkRoles refuses a role check that fits none of the names, or leaves none of the chosen workloads to time.
 func checkRoles(goals spec.Goals, names []string, chosen []spec.Workload) error {
 	for _, goal := range goals {
-		if goal.Role == spec.RoleCheck && !slices.ContainsFunc(names, func(name string) bool { return spec.Matches(goal.Match, name) }) {
+		if goal.Role == spec.RoleCheck && !spec.MatchesAny(goal.Match, names) {
 			return &spec.SettingError{Key: "goals", Problem: fmt.Sprintf("%q, which is only to be checked, matches no workload; there are %s", goal.Match, plain.ListFirst(names, bench.FewWorkloads))}
 		}
 	}

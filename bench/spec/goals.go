@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,6 +90,11 @@ func Matches(pattern, name string) bool {
 		_, rest, found = strings.Cut(rest, parts[i])
 	}
 	return found && strings.HasSuffix(rest, parts[len(parts)-1])
+}
+
+// MatchesAny reports whether one of the names fits pattern.
+func MatchesAny(pattern string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return Matches(pattern, name) })
 }
 
 var quantity = regexp.MustCompile(`^\s*((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([\pL%]\S*)?\s*$`)
