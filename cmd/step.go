@@ -81,7 +81,7 @@ func printNext(w io.Writer, step iterate.StepResult) {
 		moves = append(moves, fmt.Sprintf("`%s` looks for where it starts.", debug))
 	}
 	standing := step.Standing
-	switch best := *standing.Best; {
+	switch best, lost := *standing.Best, lostWorkloads(step.Record); {
 	case standing.BestFailedIn != nil:
 		moves = append(moves, fmt.Sprintf("Mind that %s; see `ako status`.", describeFailedBest(standing)))
 	case best != step.Iter && step.Tuning != nil && step.SameAs != nil && *step.SameAs == best:
@@ -97,8 +97,7 @@ func printNext(w io.Writer, step iterate.StepResult) {
 	case step.Carried && step.Status == history.Regression:
 		moves = append(moves, "This is slower, and is the best only because ako keeps what was committed outside a step.",
 			"If that was an experiment, `git revert` its commit and take a step.")
-	}
-	if lost := lostWorkloads(step.Record); *standing.Best == step.Iter && len(moves) == 0 && len(lost) > 0 {
+	case len(lost) > 0:
 		moves = append(moves, fmt.Sprintf("This is the new best on the whole, but worse on %s.", plain.Line(plain.List(lost))),
 			fmt.Sprintf("If that may not be, run `ako reject %d -m WHY`; the role guard in ako.yaml's goals stops such steps.", step.Iter))
 	}
@@ -115,7 +114,7 @@ func printNext(w io.Writer, step iterate.StepResult) {
 	printFact(w, "Next", strings.Join(moves, "\n"))
 }
 
-// lostWorkloads names those on which the step is worse than the one that it had to beat.
+// lostWorkloads names those on which the step is worse than the one that it had to beat, confirmed or not.
 func lostWorkloads(step history.Record) (names []string) {
 	if step.Comparison == nil {
 		return nil
